@@ -1,0 +1,31 @@
+# The centre of each rule's consequent for the rows at hand.
+
+from fuzzycore.lanes cimport (
+    BLOCK, Source, Target, Width, first_rule, lane_of, lanes, mad, rule_of, tile_count,
+)
+
+
+cdef struct Consequents:  # of one output
+    const double* constant  # [rule]; this and `slope` may be read up to a block past their end
+    const double* spread    # [rule]
+    const double* slope     # [input][rule], or NULL
+    const int* order        # [level][end][rule]: rules from that end inward, or NULL
+
+
+cdef inline void consequent_centres(
+    Width* width, const Consequents* c, Py_ssize_t rules, Py_ssize_t inputs, Source x, Target centre
+) noexcept nogil:
+    cdef double total[BLOCK]
+    cdef Py_ssize_t n = lanes(width), tile, first, q, j
+    cdef Py_ssize_t terms = 0 if c.slope == NULL else inputs
+    cdef const double* slope
+    for tile in range(tile_count(width, rules)):
+        first = first_rule(width, tile)
+        for j in range(BLOCK):
+            total[j] = c.constant[first + rule_of(width, j)]
+        for q in range(terms):
+            slope = c.slope + q * rules + first
+            for j in range(BLOCK):
+                total[j] = mad(slope[rule_of(width, j)], x[q * n + lane_of(width, j)], total[j])
+        for j in range(BLOCK):
+            centre[tile * BLOCK + j] = total[j]

@@ -1,0 +1,53 @@
+"""Type-1, type-2 and type-3 fuzzy systems, learned from process data and run as soft sensors.
+
+Names are imported when first used, so running a saved system needs numpy alone.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from . import datasets as datasets
+    from . import kernels as kernels
+    from . import reference as reference
+    from .estimators import zoo as zoo
+    from .estimators.regressor import FuzzyRegressor as FuzzyRegressor
+    from .formats.model_file import load as load
+    from .formats.model_file import save as save
+    from .learning.least_squares import RecursiveLeastSquares as RecursiveLeastSquares
+    from .model.levels import Levels as Levels
+    from .model.predictor import Predictor as Predictor
+    from .model.reduction import karnik_mendel as karnik_mendel
+    from .model.system import FuzzySystem as FuzzySystem
+
+# Where each public name lives. A name that ends its path is that module itself.
+_HOMES = {
+    "FuzzyRegressor": "estimators.regressor",
+    "FuzzySystem": "model.system",
+    "Levels": "model.levels",
+    "Predictor": "model.predictor",
+    "RecursiveLeastSquares": "learning.least_squares",
+    "datasets": "datasets",
+    "karnik_mendel": "model.reduction",
+    "kernels": "kernels",
+    "load": "formats.model_file",
+    "reference": "reference",
+    "save": "formats.model_file",
+    "zoo": "estimators.zoo",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fuzzycore' has no attribute {name!r}")
+    module = import_module(f"fuzzycore.{_HOMES[name]}")
+    found = module if _HOMES[name].rpartition(".")[2] == name else getattr(module, name)
+    globals()[name] = found
+    return found
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

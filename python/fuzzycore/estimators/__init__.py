@@ -1,0 +1,1 @@
+"""scikit-learn's interface over the solvers, and the named systems."""

@@ -1,0 +1,1 @@
+"""Files that fuzzycore reads and writes."""

@@ -1,0 +1,1 @@
+"""Placing rules and fitting their parameters."""

@@ -1,0 +1,1 @@
+"""What a fuzzy system is, and how it is run."""

@@ -1,0 +1,231 @@
+"""FuzzySystem: one model for type-1, interval type-2, general type-2 and interval type-3."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from .. import kernels
+from . import checks
+from .checks import Array
+from .engine import build_engine
+from .levels import Levels
+from .record import Record
+from .rows import Rows, default_names, one_row
+from .sets import Sets
+from .threads import over_rows
+
+TNORMS = ("product", "min")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FuzzySystem(Record):
+    """An immutable rule base, safe to share between threads. `gaussian` is the easy way to make one.
+
+    Two rules, one for each end of an input's range:
+
+    >>> system = FuzzySystem.gaussian([[0.0], [1.0]], 0.4, [10.0, 20.0], mean_spread=0.1)
+    >>> round(system.predict_one([0.5]), 6)
+    15.0
+    >>> system.predict([[-50.0], [50.0]])
+    array([10., 20.])
+    """
+
+    sets: Sets
+    rules: Array
+    """(rules, inputs): the set that each rule asks of each input, or -1 for none."""
+    consequents: Array
+    """(rules, outputs): the middle of each consequent, at x = 0 if there are slopes."""
+    consequent_spreads: Any = 0.0
+    """(rules, outputs): half the width of each consequent."""
+    slopes: Array | None = None
+    """(rules, outputs, inputs), or None for constant consequents."""
+    input_noise: Any = 0.0
+    """(inputs,): the deviation of each non-singleton input; 0 for a singleton."""
+    tnorm: str = "product"
+    levels: Levels | None = None
+    input_names: tuple[str, ...] | None = None
+    output_names: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.sets, Sets) or not len(self.sets):
+            raise ValueError("sets must be a Sets table with at least one set")
+        if not isinstance(self.levels, Levels | None):
+            raise ValueError(f"levels must be a Levels, as from Levels.type3, not {self.levels!r}")
+        rules = checks.indices("rules", self.rules, 2, -1, len(self.sets))
+        count, inputs = rules.shape
+        checks.within_limits(count, inputs)
+        checks.require("sets.inputs", self.sets.inputs, self.sets.inputs < inputs, f"< {inputs}")
+        in_place = (rules < 0) | (self.sets.inputs[rules] == np.arange(inputs))
+        checks.require("rules", rules, in_place, "sets of the column's own input")
+        shape = checks.as_numbers("consequents", self.consequents).shape
+        if len(shape) != 2 or shape[0] != count or not shape[1]:
+            raise ValueError(f"consequents must have shape ({count}, outputs), not {shape}")
+        self._settle(
+            rules=rules,
+            consequents=checks.parameter("consequents", self.consequents, shape),
+            consequent_spreads=checks.parameter(
+                "consequent_spreads", self.consequent_spreads, shape, ">= 0"
+            ),
+            input_noise=checks.parameter("input_noise", self.input_noise, (inputs,), ">= 0"),
+            tnorm=checks.choice("tnorm", self.tnorm, TNORMS),
+            input_names=checks.names("input_names", self.input_names, inputs),
+            output_names=checks.names("output_names", self.output_names, shape[1]),
+        )
+        if self.slopes is not None:
+            self._settle(slopes=checks.parameter("slopes", self.slopes, (*shape, inputs)))
+
+    @classmethod
+    def gaussian(
+        cls,
+        means: Any,
+        sigmas: Any,
+        consequents: Any,
+        mean_spread: Any = 0,
+        consequent_spread: Any = 0,
+        slopes: Any = None,
+        input_noise: Any = 0,
+        tnorm: str = "product",
+        levels: Levels | None = None,
+        *,
+        input_names: Any = None,
+        output_names: Any = None,
+    ) -> Self:
+        """A system in which each rule has Gaussian sets of its own.
+
+        `means`, `sigmas` and `slopes` are (rules, inputs) and `consequents` is (rules,). For
+        several outputs, `consequents` is (rules, outputs) and `slopes` (rules, outputs, inputs).
+        Deviations, spreads and noise broadcast. With no spreads the system is type-1; spreads
+        make it interval type-2, and `levels` general type-2 or type-3.
+        """
+        shape = checks.as_numbers("means", means).shape
+        if len(shape) != 2:
+            raise ValueError(f"means must have shape (rules, inputs), not {shape}")
+        count, inputs = shape
+        checks.within_limits(count, inputs)
+        own = checks.as_numbers("consequents", consequents).shape
+        if own[:1] != (count,) or len(own) > 2:
+            raise ValueError(f"consequents must have shape ({count},), one per rule, not {own}")
+        if slopes is not None:
+            found = checks.as_numbers("slopes", slopes).shape
+            if found != (*own, inputs):
+                raise ValueError(f"slopes must have shape {(*own, inputs)}, not {found}")
+            slopes = checks.parameter("slopes", slopes, found).reshape(count, -1, inputs)
+        sets = Sets(
+            np.tile(np.arange(inputs), count),
+            checks.parameter("means", means, shape).ravel(),
+            checks.parameter("mean_spread", mean_spread, shape, ">= 0").ravel(),
+            checks.parameter("sigmas", sigmas, shape, "> 0").ravel(),
+        )
+        spreads = checks.parameter("consequent_spread", consequent_spread, own, ">= 0")
+        return cls(
+            sets,
+            np.arange(count * inputs).reshape(shape),
+            checks.parameter("consequents", consequents, own).reshape(count, -1),
+            spreads.reshape(count, -1),
+            slopes,
+            input_noise,
+            tnorm,
+            levels,
+            input_names,
+            output_names,
+        )
+
+    @property
+    def n_rules(self) -> int:
+        return self.rules.shape[0]
+
+    @property
+    def n_inputs(self) -> int:
+        return self.rules.shape[1]
+
+    @property
+    def n_outputs(self) -> int:
+        return self.consequents.shape[1]
+
+    @cached_property
+    def is_interval(self) -> bool:
+        """False for a type-1 system, in which no set or consequent has a spread."""
+        return bool(self.sets.mean_spreads.any() or self.consequent_spreads.any())
+
+    @property
+    def input_labels(self) -> tuple[str, ...]:
+        """`input_names`, or x1, x2, ... if there are none."""
+        return self.input_names or default_names("x", self.n_inputs)
+
+    @property
+    def output_labels(self) -> tuple[str, ...]:
+        unnamed = ("y",) if self.n_outputs == 1 else default_names("y", self.n_outputs)
+        return self.output_names or unnamed
+
+    def predict(self, X: Any, n_threads: int | None = None) -> Array:
+        """The output for each row of an array or data frame: (rows,), or (rows, outputs).
+
+        Large batches use every processor unless `n_threads` says otherwise. The result does not
+        depend on the number of threads, nor a row's result on the other rows.
+        """
+        return self._run(kernels.active.PREDICTION, self._rows(X), n_threads)[0]
+
+    def predict_one(self, x: Any) -> Any:
+        """The output for one list, tuple, array or dict by name: a float, or (outputs,)."""
+        result = self._engine.predict_one(x)
+        if result is not None:
+            return result
+        rows = one_row(x, self.n_inputs, self.input_names)
+        result = self._run(kernels.active.PREDICTION, rows, 1)[0][0]
+        return float(result) if self.n_outputs == 1 else result
+
+    def type_reduce(self, X: Any, n_threads: int | None = None) -> tuple[Array, Array]:
+        """The left and right ends of the type-reduced output, whose middle is the prediction.
+
+        They show the system's own vagueness. They are not a prediction interval.
+        """
+        return self._run(kernels.active.BOUNDS, self._rows(X), n_threads)
+
+    def firing(self, X: Any, n_threads: int | None = None) -> tuple[Array, Array]:
+        """The lower and upper firing strengths, each (rows, rules), before any level shrinks them."""
+        return self._run(kernels.active.FIRING, self._rows(X), n_threads)
+
+    def describe(self) -> str:
+        """The rules as text, in the system's names and units."""
+        from .description import describe
+
+        return describe(self)
+
+    def __repr__(self) -> str:
+        from .description import headline
+
+        return f"<FuzzySystem: {headline(self)}>"
+
+    @cached_property
+    def _engine(self) -> Any:
+        return build_engine(self)
+
+    @cached_property
+    def _row_ns(self) -> float:
+        """A rough time per row, to size the threads' work."""
+        stages = 1 + self.is_interval * (1 + 8 * (self.levels is not None))
+        return 5 + self.n_rules * (0.15 * self.n_inputs + 0.6 * stages * self.n_outputs)
+
+    def _rows(self, X: Any) -> Rows:
+        return Rows(X, self.n_inputs, self.input_names)
+
+    def _run(self, answer: int, rows: Rows, n_threads: int | None) -> tuple[Array, Array]:
+        engine, is_firing = self._engine, answer == kernels.active.FIRING
+        first = np.empty((rows.count, self.n_rules if is_firing else self.n_outputs))
+        second = first if answer == kernels.active.PREDICTION else np.empty_like(first)
+
+        def work(start: int, stop: int) -> None:
+            bad = engine.run(answer, rows.take(start, stop), first[start:stop], second[start:stop])
+            if bad >= 0:
+                rows.require_finite(start, stop)
+                raise ValueError(
+                    f"row {start + bad} of {rows.argument} is too large: "
+                    "the linear consequents overflow"
+                )
+
+        over_rows(work, rows.count, self.n_inputs, self._row_ns, n_threads)
+        if self.n_outputs == 1 and not is_firing:
+            return first.ravel(), second.ravel()
+        return first, second

@@ -1,0 +1,58 @@
+"""Builds the kernels: one source, compiled once for each kind of processor."""
+
+import os
+import sysconfig
+from glob import glob
+
+from Cython.Build import cythonize
+from setuptools import Extension, find_packages, setup
+
+PLATFORM = sysconfig.get_platform() + os.environ.get("ARCHFLAGS", "")
+MSVC = PLATFORM.startswith("win")
+ARM = any(name in PLATFORM for name in ("arm64", "aarch64", "universal2"))
+X86 = not ARM and any(name in PLATFORM for name in ("x86_64", "amd64"))
+CHECKED = bool(os.environ.get("FUZZYCORE_BOUNDS_CHECKS"))
+
+# No -ffast-math, which defeats NaN checks, and no contraction: the source says what is fused.
+COMMON = (
+    ["/O2", "/fp:precise"]
+    if MSVC
+    else ["-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-fno-wrapv", "-ffp-contract=off"]
+)
+AVX2 = ["-mavx2", "-mfma"]
+AVX512 = [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
+VARIANTS: dict[str, list[str]] = {"baseline": []}
+if X86:
+    VARIANTS["avx2"] = ["/arch:AVX2"] if MSVC else AVX2
+    VARIANTS["avx512"] = ["/arch:AVX512"] if MSVC else AVX512
+
+extensions = [
+    Extension(
+        f"fuzzycore._{name}",
+        [f"fuzzycore/_{name}.pyx"],
+        extra_compile_args=COMMON + flags,
+        define_macros=[("FUZZYCORE_FMA", str(int(bool(flags) or (ARM and not X86))))],
+        depends=glob("fuzzycore/*.px[di]"),
+    )
+    for name, flags in VARIANTS.items()
+]
+extensions.append(Extension("fuzzycore._cpu", ["fuzzycore/_cpu.pyx"]))
+
+setup(
+    package_dir={"": "python"},
+    packages=find_packages("python"),
+    package_data={"fuzzycore": ["py.typed", "*.pyi"]},
+    options={"build_ext": {"parallel": os.cpu_count() or 1}},
+    ext_modules=cythonize(
+        extensions,
+        include_path=["."],
+        build_dir="build",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+        },
+    ),
+)
