@@ -78,4 +78,6 @@ class Levels(Record):
         return len(self.shrink)
 
     def __repr__(self) -> str:
-        return f"<Levels: {len(self)} from shrink {self.shrink.min():.3g} to {self.shrink.max():.3g}>"
+        return (
+            f"<Levels: {len(self)} from shrink {self.shrink.min():.3g} to {self.shrink.max():.3g}>"
+        )

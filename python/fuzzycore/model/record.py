@@ -1,7 +1,7 @@
 """The base of the immutable, plain-data classes."""
 
 from dataclasses import fields
-from typing import Any
+from typing import Any, ClassVar
 
 
 class Record:
@@ -11,7 +11,7 @@ class Record:
     cached kernel objects.
     """
 
-    __dataclass_fields__: Any
+    __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def _settle(self, **checked: Any) -> None:
         self.__dict__.update(checked)

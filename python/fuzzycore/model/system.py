@@ -21,7 +21,7 @@ TNORMS = ("product", "min")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FuzzySystem(Record):
-    """An immutable rule base, safe to share between threads. `gaussian` is the easy way to make one.
+    """An immutable rule base, safe to share between threads. `gaussian` makes one from arrays.
 
     Two rules, one for each end of an input's range:
 
@@ -184,7 +184,7 @@ class FuzzySystem(Record):
         return self._run(kernels.active.BOUNDS, self._rows(X), n_threads)
 
     def firing(self, X: Any, n_threads: int | None = None) -> tuple[Array, Array]:
-        """The lower and upper firing strengths, each (rows, rules), before any level shrinks them."""
+        """The lower and upper firings, each (rows, rules), before any level shrinks them."""
         return self._run(kernels.active.FIRING, self._rows(X), n_threads)
 
     def describe(self) -> str:

@@ -47,7 +47,9 @@ def over_rows(
     threads = int(rows * row_ns / THREAD_NS)
     if threads > 1 or n_threads is not None:
         threads = min(threads, thread_count(n_threads))
-    step = min(SLICE_NS / row_ns, SLICE_VALUES / width, rows / (4 * threads) if threads > 1 else rows)
+    step = min(
+        SLICE_NS / row_ns, SLICE_VALUES / width, rows / (4 * threads) if threads > 1 else rows
+    )
     step = 32 * math.ceil(max(step, 1) / 32)
     starts = iter(range(0, rows, step))
     if threads <= 1:

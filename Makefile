@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+KERNELS := $(wildcard fuzzycore/*) setup.py pyproject.toml
+
+.PHONY: install demo test lint bench clean
+
+install: .venv/installed
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: $(KERNELS) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@
+
+demo: install
+	$(BIN)/fuzzycore demo
+
+test: install
+	$(BIN)/python -m pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: install
+	$(BIN)/python -m pytest bench --benchmark-columns=median,iqr,rounds --benchmark-max-time=0.3
+
+clean:
+	rm -rf .venv build dist python/*.egg-info python/fuzzycore/*.so

@@ -1,0 +1,5 @@
+"""Data to try things on. All of it is generated."""
+
+from .mill import hot_strip_mill
+
+__all__ = ["hot_strip_mill"]

@@ -1,0 +1,83 @@
+"""A simulator of transfer bars between the roughing mill and the finishing mill's scale breaker."""
+
+from typing import Any
+
+import numpy as np
+
+from ..model import checks
+from ..model.checks import Array
+
+STEFAN_BOLTZMANN = 5.670e-8  # W / (m2 K4)
+DENSITY = 7600  # kg / m3
+HEAT_CAPACITY = 650  # J / (kg K)
+NOMINAL_EMISSIVITY = 0.75
+KELVIN = 273.15
+
+PRODUCTS = np.array(["A", "B", "C"])
+SHARE = np.array([83, 65, 27]) / 175  # of campaigns, as the coil types in the type-3 paper
+THICKNESS = np.array([0.0254, 0.0280, 0.0235])  # m
+EMISSIVITY = np.array([0.75, 0.80, 0.70])
+EXIT_TEMP = np.array([1135.0, 1112.0, 1158.0])  # degrees C
+TRAVEL_TIME = np.array([18.5, 17.9, 19.1])  # s
+CAMPAIGN = 25  # bars, on average
+
+
+def radiate(exit_temp: Any, seconds: Any, thickness: Any, emissivity: Any) -> Array:
+    """The temperature, in degrees C, of a bar that has cooled by radiation from both faces."""
+    k = 2 * emissivity * STEFAN_BOLTZMANN / (DENSITY * HEAT_CAPACITY * thickness)
+    return ((exit_temp + KELVIN) ** -3.0 + 3 * k * seconds) ** (-1 / 3) - KELVIN
+
+
+def hot_strip_mill(n_bars: int = 175, random_state: Any = 0, return_X_y: bool = False) -> Any:
+    """Simulated bars in rolling order, as a pandas table.
+
+    `exit_temp` (degrees C) and `travel_time` (s) are the inputs, and `entry_temp` is the target.
+    `coil`, `product` and `time` identify a bar. `model_estimate` is a physical model's estimate of
+    the target, which knows the bar's thickness but not its true emissivity.
+    With `return_X_y`, two arrays instead: the inputs, (n_bars, 2), and the target.
+
+    Products come in campaigns, emissivity drifts, and scale and steam make pyrometers read low.
+    """
+    n = checks.whole("n_bars", n_bars, 1)
+    rng = np.random.default_rng(random_state)
+    campaign = np.cumsum(rng.random(n) < 1 / CAMPAIGN)
+    product = rng.choice(len(PRODUCTS), campaign[-1] + 1, p=SHARE)[campaign]
+
+    true_exit = EXIT_TEMP[product] + 9 * _wander(rng, n, memory=15) + rng.normal(0, 11, n)
+    true_travel = TRAVEL_TIME[product] + rng.uniform(-1.4, 1.4, n)
+    emissivity = EMISSIVITY[product] + 0.025 * _wander(rng, n, memory=300)
+    true_entry = radiate(true_exit, true_travel, THICKNESS[product], emissivity)
+
+    exit_temp = true_exit - rng.gamma(4, 0.6, n) + rng.normal(0, 0.8, n)
+    travel_time = true_travel + rng.normal(0, 0.05, n)
+    entry_temp = true_entry - rng.gamma(4, 0.4, n) + rng.normal(0, 0.8, n)
+    if return_X_y:
+        return np.column_stack([exit_temp, travel_time]), entry_temp
+
+    import pandas as pd
+
+    stops = (rng.random(n) < 0.005) * rng.exponential(3600, n)
+    seconds = np.cumsum(rng.uniform(90, 150, n) + stops).astype("timedelta64[s]")
+    return pd.DataFrame(
+        {
+            "coil": np.char.add("C", np.char.zfill(np.arange(1, n + 1).astype(str), 6)),
+            "product": PRODUCTS[product],
+            "time": np.datetime64("2025-01-06T06:00:00") + seconds,
+            "exit_temp": exit_temp,
+            "travel_time": travel_time,
+            "model_estimate": radiate(
+                exit_temp, travel_time, THICKNESS[product], NOMINAL_EMISSIVITY
+            ),
+            "entry_temp": entry_temp,
+        }
+    )
+
+
+def _wander(rng: np.random.Generator, count: int, memory: float) -> Array:
+    """A series of unit deviation that forgets its past over about `memory` steps."""
+    from scipy.signal import lfilter
+
+    keep = 1 - 1 / memory
+    shocks = rng.normal(0, np.sqrt(1 - keep**2), count)
+    shocks[0] = rng.normal()
+    return lfilter([1], [1, -keep], shocks)

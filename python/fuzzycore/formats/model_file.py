@@ -1,0 +1,166 @@
+"""The model file: a zip of one JSON document and the arrays that it refers to. No pickle."""
+
+import json
+import math
+import zipfile
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from .. import __version__
+from ..model.predictor import Predictor, predictor_of
+from .atomic import PathLike, replacing
+
+FORMAT_VERSION = 1
+DOCUMENT = "model.json"
+
+# The only classes that a file can name. A class may move; its tag may not change.
+CLASSES = {
+    "FuzzyRegressor": "estimators.regressor.FuzzyRegressor",
+    "FuzzySystem": "model.system.FuzzySystem",
+    "Levels": "model.levels.Levels",
+    "Predictor": "model.predictor.Predictor",
+    "RecursiveLeastSquares": "learning.least_squares.RecursiveLeastSquares",
+    "Sets": "model.sets.Sets",
+}
+_TAGS = {f"fuzzycore.{home}": tag for tag, home in CLASSES.items()}
+
+
+def save(model: Any, path: PathLike) -> None:
+    """Write a system or anything fitted, exactly. An existing file is replaced only on success."""
+    _tag_of(model)
+    if hasattr(model, "fit") and not _fitted_state(model):
+        raise ValueError(f"this {type(model).__name__} is not fitted; call fit before save")
+    arrays: list[np.ndarray] = []
+    document = {
+        "format": "fuzzycore",
+        "format_version": FORMAT_VERSION,
+        "written_by": __version__,
+        "model": _encode(model, arrays),
+    }
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        # A bare ZipInfo has a fixed date, so that one model always gives the same bytes.
+        archive.writestr(zipfile.ZipInfo(DOCUMENT), json.dumps(document, indent=1, allow_nan=False))
+        for number, array in enumerate(arrays):
+            entry = zipfile.ZipInfo(f"{number}.npy")
+            entry.file_size = array.nbytes
+            with archive.open(entry, "w") as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def load(path: PathLike) -> Any:
+    """What `save` wrote. A damaged, foreign or newer file raises ValueError."""
+    return _read(path, lambda node: node)
+
+
+def load_predictor(path: PathLike) -> Predictor:
+    """Only the part of a saved model that predicts, without importing scikit-learn."""
+    return predictor_of(_read(path, lambda node: node.get("fitted", {}).get("predictor_", node)))
+
+
+def _read(path: PathLike, select: Callable[[dict[str, Any]], Any]) -> Any:
+    with open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                document = json.loads(archive.read(DOCUMENT))
+                if document["format"] != "fuzzycore":
+                    raise ValueError(f"its format is {document['format']!r}")
+                if document["format_version"] <= FORMAT_VERSION:
+                    return _decode(select(document["model"]), archive)
+        except Exception as error:  # zip, JSON, numpy and the constructors each have their own
+            raise ValueError(
+                f"{path} is not a fuzzycore model file, or is damaged: {error}"
+            ) from error
+    raise ValueError(
+        f"{path} has format version {document['format_version']}, and this fuzzycore reads up to "
+        f"{FORMAT_VERSION}; upgrade to the newer release that wrote it"
+    )
+
+
+def _tag_of(value: Any) -> str:
+    kind = type(value)
+    if (home := f"{kind.__module__}.{kind.__qualname__}") not in _TAGS:
+        raise TypeError(f"only fuzzycore's own models can be saved, not a {kind.__qualname__}")
+    return _TAGS[home]
+
+
+def _is_fitted_name(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
+
+
+def _fitted_state(model: Any) -> dict[str, Any]:
+    return {name: value for name, value in vars(model).items() if _is_fitted_name(name)}
+
+
+def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
+    def each(named: dict[str, Any]) -> dict[str, Any]:
+        return {name: _encode(item, arrays) for name, item in named.items()}
+
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": str(value)}
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, list):
+        return [_encode(item, arrays) for item in value]
+    if isinstance(value, tuple):
+        return {"tuple": _encode(list(value), arrays)}
+    if isinstance(value, dict):
+        return {"dict": _encode([list(pair) for pair in value.items()], arrays)}
+    if isinstance(value, np.random.RandomState):
+        return {"random_state": _encode(value.get_state(legacy=False), arrays)}
+    if hasattr(value, "__array__"):
+        array = np.asarray(value)
+        if array.dtype == object:
+            return {"objects": _encode(array.tolist(), arrays)}
+        arrays.append(array)
+        return {"array": f"{len(arrays) - 1}.npy"}
+    tag = _tag_of(value)
+    if is_dataclass(value):
+        named = {field.name: getattr(value, field.name) for field in fields(value)}
+        return {"class": tag, "arguments": each(named)}
+    # By scikit-learn's convention, arguments are kept under their own names.
+    from inspect import signature
+
+    named = {name: getattr(value, name) for name in signature(type(value)).parameters}
+    return {"class": tag, "arguments": each(named), "fitted": each(_fitted_state(value))}
+
+
+def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
+    match node:
+        case list():
+            return [_decode(item, archive) for item in node]
+        case {"float": text}:
+            return float(text)
+        case {"tuple": items}:
+            return tuple(_decode(items, archive))
+        case {"dict": pairs}:
+            return dict(_decode(pairs, archive))
+        case {"objects": items}:
+            return np.array(_decode(items, archive), dtype=object)
+        case {"random_state": state}:
+            generator = np.random.RandomState()
+            generator.set_state(_decode(state, archive))
+            return generator
+        case {"array": name}:
+            with archive.open(name) as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+                if member.read(1):  # reading to the end also checks the checksum
+                    raise ValueError(f"{name} is longer than its header says")
+                return array
+        case {"class": tag, "arguments": arguments} if tag in CLASSES:
+            module, _, name = CLASSES[tag].rpartition(".")
+            kind = getattr(import_module(f"fuzzycore.{module}"), name)
+            model = kind(**{key: _decode(item, archive) for key, item in arguments.items()})
+            for key, item in node.get("fitted", {}).items():
+                if not _is_fitted_name(key):
+                    raise ValueError(f"{key!r} is not a fitted attribute")
+                setattr(model, key, _decode(item, archive))
+            return model
+        case dict():
+            raise ValueError(f"it holds an unknown kind of value, {node.get('class', list(node))}")
+    return node

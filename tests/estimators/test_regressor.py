@@ -1,0 +1,147 @@
+import copy
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import NotFittedError
+
+import fuzzycore as fz
+from fuzzycore import FuzzyRegressor
+from fuzzycore.reporting.metrics import rmse
+
+SOLVERS = ["ols-bp", "bp-bp"]
+
+
+def wave(rows, inputs=2, seed=0):
+    X = np.random.default_rng(seed).uniform(-1, 1, (rows, inputs))
+    return X, np.sin(3 * X[:, 0]) + X[:, 1] ** 2
+
+
+@pytest.mark.parametrize("tnorm", ["product", "min"])
+@pytest.mark.parametrize("consequent", ["constant", "linear"])
+@pytest.mark.parametrize("kind", ["t1", "it2", "gt2", "it3"])
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_learns_a_curved_surface(solver, kind, consequent, tnorm):
+    model = FuzzyRegressor(kind, solver=solver, consequent=consequent, tnorm=tnorm, random_state=0)
+    assert model.fit(*wave(300)).score(*wave(300, seed=1)) > 0.97  # a plane scores 0.6
+    assert model.system_.is_interval == (kind != "t1")
+    assert (model.system_.levels is not None) == (kind in ("gt2", "it3"))
+
+
+@pytest.mark.parametrize(("inputs", "rules"), [(2, 25), (3, 64), (4, 81), (9, 30)])
+def test_rules_come_from_a_small_grid_or_from_clusters(inputs, rules):
+    model = FuzzyRegressor(solver="ols-bp", max_epochs=0).fit(*wave(300, inputs))
+    assert model.system_.n_rules == rules
+
+
+@pytest.mark.parametrize("consequent", ["constant", "linear"])
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_units_and_origins_do_not_matter(solver, consequent):
+    X, y = wave(150)
+    model = fz.zoo.make("EWH IT3 NSFLS-1 (OLS-BP)", solver=solver, consequent=consequent)
+    plain = model.set_params(random_state=0).fit(X, y).predict(X)
+    X = X * [1e4, 0.5] + [1e9, 0.5]
+    assert_allclose((model.fit(X, 550 + 150 * y).predict(X) - 550) / 150, plain, atol=1e-6)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda X, y: (np.c_[X, np.full(len(X), 0.1)], y),
+        lambda X, y: (np.c_[X, X, X], y),
+        lambda X, y: (X, 0 * y + 0.1),
+        lambda X, y: (0 * X, y),
+        lambda X, y: (X[:3], y[:3]),
+        lambda X, y: (X[:1], y[:1]),
+    ],
+)
+def test_degenerate_data_is_no_worse_than_the_mean(spoil, solver):
+    X, y = spoil(*wave(60))
+    model = FuzzyRegressor(solver=solver, random_state=0).fit(X, y)
+    assert rmse(model.predict(X), y) <= y.std() + 1e-12
+
+
+def test_a_constant_input_is_ignored_when_it_later_moves():
+    X, y = wave(80)
+    model = FuzzyRegressor(random_state=0).fit(np.c_[X, np.ones(80)], y)
+    assert_array_equal(model.predict(np.c_[X, np.ones(80)]), model.predict(np.c_[X, np.arange(80)]))
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_the_best_epoch_is_returned(solver):
+    X, y = wave(100)
+    model = FuzzyRegressor(solver=solver, max_epochs=7, random_state=0).fit(X, y)
+    assert len(model.loss_curve_) == 8
+    assert rmse(model.predict(X), y) / y.std() == pytest.approx(model.loss_curve_.min())
+
+
+def test_seven_inputs_two_outputs_ten_rows():
+    X, y = wave(10, 7)
+    Y = np.c_[y, 100 * X[:, 2]]
+    model = FuzzyRegressor(random_state=0).fit(X, Y)
+    assert model.predict(X).shape == (10, 2)
+    assert model.score(X, Y) > 0
+
+
+def test_a_seed_gives_one_model_and_the_data_is_left_alone():
+    X, y = wave(200, 6)
+    X.flags.writeable = y.flags.writeable = False
+    first, second = (FuzzyRegressor(random_state=3, n_jobs=n).fit(X, y) for n in (1, 2))
+    for twin in (second, pickle.loads(pickle.dumps(first)), copy.deepcopy(first)):
+        assert_array_equal(twin.predict(X), first.predict(X))
+
+
+def test_names_and_noise_are_in_the_users_terms():
+    bars = fz.datasets.hot_strip_mill(100)
+    model = FuzzyRegressor(input_noise=[2, 0.1], random_state=0)
+    model.fit(bars[["exit_temp", "travel_time"]], bars["entry_temp"])
+    assert_allclose(model.system_.input_noise, [2, 0.1])
+    assert "then entry_temp is" in model.system_.describe()
+    assert_array_equal(
+        model.predict(bars[["travel_time", "exit_temp"]]),
+        model.system_.predict(bars[["exit_temp", "travel_time"]].to_numpy()),
+    )
+
+
+def test_a_system_is_a_starting_point():
+    X, y = wave(200)
+    start = fz.FuzzySystem.gaussian(X[:9], 0.5, y[:9], 0.05, 0.05, slopes=np.ones((9, 2)))
+    untouched = FuzzyRegressor(init=start, max_epochs=0).fit(X, start.predict(X))
+    assert_allclose(untouched.predict(X), start.predict(X), atol=1e-12)
+    assert FuzzyRegressor(init=start, random_state=0).fit(X, y).score(X, y) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("settings", "inputs", "message"),
+    [
+        ({"kind": "t4"}, 2, "kind must be one of"),
+        ({"solver": "luck"}, 2, "solver must be one of"),
+        ({"n_rules": 0}, 2, "n_rules"),
+        ({"n_rules": 10**6}, 2, "at most 100,000"),
+        ({"max_epochs": -1}, 2, "max_epochs"),
+        ({"input_noise": -1}, 2, "input_noise"),
+        ({"kind": "it3", "levels": 10**6}, 2, "at most 100,000"),
+        ({"init": "grid", "n_rules": 10}, 2, "makes no grid"),
+        ({"init": "grid"}, 12, "244,140,625 rules.*kmeans"),
+        ({"init": "grid", "solver": "ols-bp"}, 6, "memory budget.*bp-bp"),
+    ],
+)
+def test_bad_settings(settings, inputs, message):
+    with pytest.raises(ValueError, match=message):
+        FuzzyRegressor(**settings).fit(*wave(20, inputs))
+
+
+def test_bad_data():
+    X, y = wave(20)
+    with pytest.raises(NotFittedError):
+        FuzzyRegressor().predict(X)
+    with pytest.raises(ValueError, match="y has 19 rows"):
+        FuzzyRegressor().fit(X, y[1:])
+    with pytest.raises(ValueError, match=r"y\[4\] is infinity"):
+        FuzzyRegressor().fit(X, np.where(np.arange(20) == 4, np.inf, y))
+    X[5, 1] = np.nan
+    with pytest.raises(ValueError, match=r"row 5, column 1 \('b'\) is NaN"):
+        FuzzyRegressor().fit(pd.DataFrame(X, columns=["a", "b"]), y)

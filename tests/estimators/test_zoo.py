@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import fuzzycore as fz
+from fuzzycore.reporting.holdout import linear_fit
+from fuzzycore.reporting.metrics import rmse
+
+
+@pytest.mark.parametrize("solver", ["BP-BP", "OLS-BP"])
+@pytest.mark.parametrize("inputs", ["SFLS", "NSFLS-1"])
+@pytest.mark.parametrize(("kind", "levels"), [("GT2", fz.Levels.general), ("IT3", fz.Levels.type3)])
+@pytest.mark.parametrize("weighting", ["WH", "EWH"])
+def test_the_type_3_papers_systems_on_the_simulated_mill(weighting, kind, levels, inputs, solver):
+    name = f"{weighting} {kind} {inputs} ({solver})"
+    assert name in fz.zoo.names()
+    X, y = fz.datasets.hot_strip_mill(350, return_X_y=True)
+    held = np.arange(350) % 2 == 1
+    model = fz.zoo.make(name, random_state=0).fit(X[~held], y[~held])
+    system = model.system_
+    assert system.n_rules == 25
+    assert system.input_noise.all() == (inputs == "NSFLS-1")
+    assert_array_equal(system.levels.weights, levels(100, weighting.lower()).weights)
+    linear = linear_fit(X[~held], y[~held])
+    assert rmse(model.predict(X[held]), y[held]) < 2 * rmse(linear.predict(X[held]), y[held])
+
+
+def test_spelling_and_overrides():
+    assert fz.zoo.make("ewh it3 nsfls–1 (ols–bp)", n_rules=9).n_rules == 9
+    with pytest.raises(ValueError, match=r"did you mean 'EWH IT3 SFLS \(OLS-BP\)'"):
+        fz.zoo.make("EWH IT3 SFLS (OLS)")
+    with pytest.raises(ValueError, match="rulez"):
+        fz.zoo.make("WH GT2 SFLS (BP-BP)", rulez=9)
