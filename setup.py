@@ -2,10 +2,14 @@
 
 import os
 import sysconfig
+import tempfile
 from glob import glob
+from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError
 
 PLATFORM = sysconfig.get_platform() + os.environ.get("ARCHFLAGS", "")
 MSVC = PLATFORM.startswith("win")
@@ -26,6 +30,28 @@ if X86:
     VARIANTS["avx2"] = ["/arch:AVX2"] if MSVC else AVX2
     VARIANTS["avx512"] = ["/arch:AVX512"] if MSVC else AVX512
 
+# GCC would clear each block of sums with `rep stos`, which costs a third of a small system's time.
+GCC_ONLY = "-fno-tree-loop-distribute-patterns"
+
+
+class BuildKernels(build_ext):
+    def build_extensions(self) -> None:
+        if not MSVC and self.accepts(GCC_ONLY):
+            for extension in self.extensions:
+                extension.extra_compile_args.append(GCC_ONLY)
+        super().build_extensions()
+
+    def accepts(self, flag: str) -> bool:
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "probe.c")
+            source.write_text("int probe;\n")
+            try:
+                self.compiler.compile([str(source)], folder, extra_postargs=[flag, "-Werror"])
+            except CompileError:
+                return False
+        return True
+
+
 extensions = [
     Extension(
         f"fuzzycore._{name}",
@@ -42,6 +68,7 @@ setup(
     package_dir={"": "python"},
     packages=find_packages("python"),
     package_data={"fuzzycore": ["py.typed", "*.pyi"]},
+    cmdclass={"build_ext": BuildKernels},
     options={"build_ext": {"parallel": os.cpu_count() or 1}},
     ext_modules=cythonize(
         extensions,

@@ -93,13 +93,13 @@ cdef class Engine:
         cdef const int[::1] below = levels.below
         cdef LevelTable* table = &self.system.levels
         cdef Zone* zone = <Zone*>self.reserve(len(levels.zones) * sizeof(Zone) // sizeof(double))
-        for z, (start, stop, centre) in enumerate(levels.zones):
-            zone[z] = Zone(start, stop, centre)
+        for z, (start, stop, line, centre) in enumerate(levels.zones):
+            zone[z] = Zone(start, stop, line, centre)
         table.count, table.shrink, table.weight = shrink.shape[0], &shrink[0], &weights[0]
         table.swept, table.swept_weight = levels.swept, levels.weights[: levels.swept].sum()
         table.zones, table.zone, table.moments = len(levels.zones), zone, &moments[0, 0]
         table.bins, table.below = below.shape[0], &below[0]
-        table.most_crossing = levels.most_crossing
+        table.most_crossing, table.gentle_tilt = levels.most_crossing, levels.gentle_tilt
 
     cdef Py_ssize_t answer_rows(
         self, Width* width, const Job* job, Py_ssize_t start, Py_ssize_t count, Scratch* work

@@ -14,7 +14,7 @@ from fuzzycore.inference cimport Scratch, System
 from fuzzycore.lanes cimport Row, Source, Target, larger
 from fuzzycore.levels cimport LevelTable, Piece, shrink_consequents, shrink_firing
 from fuzzycore.reduction cimport iterate_unsorted, mirror, weighted_average
-from fuzzycore.sweep cimport Sweep, advance, first_side, start_sweeps
+from fuzzycore.sweep cimport Sweep, advance, first_side, look_ahead, start_sweeps
 
 
 cdef struct Chain:
@@ -143,6 +143,7 @@ cdef inline double chain_sweep(
     for i in range(rules):
         chain.side[i] = sign * first_side(work.centre[i], sign * sweep.origin)
     while more:
+        look_ahead(sweep)
         more = advance(sweep, table, &piece)
         if piece.start < piece.stop:
             own = other = Shares(0, 0, 0)

@@ -13,7 +13,7 @@ from libc.stdint cimport INT64_MAX, int64_t
 from fuzzycore.lanes cimport (
     BLOCK, Source, Target, Width, from_bits, lanes, larger, mad, smaller, to_bits,
 )
-from fuzzycore.levels cimport LevelTable, Piece, levels_up_to, sum_in_zone
+from fuzzycore.levels cimport LevelTable, Piece, levels_up_to, sum_pieces
 from fuzzycore.reduction cimport mirror
 
 
@@ -200,49 +200,47 @@ cdef inline Py_ssize_t next_crossing(
     return best & ((1 << SLOT_BITS) - 1)
 
 
+cdef inline void look_ahead(Sweep* sweep) noexcept nogil:
+    sweep.crossed = next_crossing(sweep, sweep.offset, sweep.spread, sweep.side, sweep.root)
+
+
 cdef inline bint advance(Sweep* sweep, const LevelTable* table, Piece* piece) noexcept nogil:
-    """Hand over the piece in force and move to the next. False when there is none."""
-    cdef Py_ssize_t j = next_crossing(sweep, sweep.offset, sweep.spread, sweep.side, sweep.root)
+    """After `look_ahead`, hand over the piece in force and move to the next, if there is one."""
+    cdef Py_ssize_t j = sweep.crossed
     cdef double swing = sweep.side[j] * sweep.swing[j]
     sweep.position = smaller(sweep.position + sweep.root[j], table.shrink[table.swept - 1])
-    sweep.piece.stop = levels_up_to(table, sweep.position)
+    cdef Py_ssize_t stop = levels_up_to(table, sweep.position)
     piece[0] = sweep.piece
-    sweep.piece.start = piece.stop
-    sweep.piece.linear = mad(-swing, sweep.offset[j], piece.linear)
-    sweep.piece.square = mad(swing, sweep.spread[j], piece.square)
+    piece.stop = sweep.piece.start = stop
+    sweep.piece.linear = mad(-swing, sweep.offset[j], sweep.piece.linear)
+    sweep.piece.square = mad(swing, sweep.spread[j], sweep.piece.square)
     sweep.piece.tilt -= swing
     sweep.slack *= sweep.growth
-    sweep.crossed = j
-    return piece.stop < table.swept
+    return stop < table.swept
 
 
 cdef inline void run_sweeps(const LevelTable* table, Py_ssize_t count, Sweep* sweeps) noexcept nogil:
     """Sum the pieces of each sweep into its `total`.
 
-    One step is a long chain of dependent operations, so the sweeps take steps in turn and the
-    processor overlaps them. Lists are packed by arithmetic, as branches here are coin tosses.
+    One step is a long chain of dependent operations, so the sweeps take each part of it in turn
+    and the processor overlaps them.
     """
     cdef Sweep* running[2 * BLOCK]
-    cdef Sweep* owner[2 * BLOCK]
     cdef Piece pieces[2 * BLOCK]
-    cdef Py_ssize_t chosen[2 * BLOCK]
-    cdef Py_ssize_t active = 0, j, z, found
+    cdef double sums[2 * BLOCK]
+    cdef bint more[2 * BLOCK]
+    cdef Py_ssize_t active = 0, j
     for j in range(count):
         running[active] = sweeps + j
         active += sweeps[j].count >= 0
     while active:
         count, active = active, 0
         for j in range(count):
-            owner[j] = running[j]
-            running[active] = owner[j]
-            active += advance(owner[j], table, pieces + j)
-        for z in range(table.zones):
-            found = 0
-            for j in range(count):
-                chosen[found] = j
-                found += (
-                    max(pieces[j].start, table.zone[z].start)
-                    < min(pieces[j].stop, table.zone[z].stop)
-                )
-            for j in range(found):
-                owner[chosen[j]].total += sum_in_zone(table, z, pieces + chosen[j])
+            look_ahead(running[j])
+        for j in range(count):
+            more[j] = advance(running[j], table, pieces + j)
+        sum_pieces(table, pieces, count, sums)
+        for j in range(count):
+            running[j].total += sums[j]
+            running[active] = running[j]
+            active += more[j]

@@ -10,19 +10,26 @@ from .levels import Levels
 MOMENTS = 32  # as in fuzzycore/levels.pxd
 # The sweep loses about 1e-16 / (1 - s) of accuracy, so levels nearer to 1 are reduced one by one.
 LAST_SWEPT = 1 - 1e-3
-# A piece's pole lies at s >= 1 or s <= -1. If 1 - s changes by at most this factor within a zone,
-# the series about its centre falls by 0.385 a term, to 3e-12 after the 28 terms that are kept.
-ZONE_RATIO = 2.25
+# A series that falls by this much a term is down to 3e-12 after the 28 terms that are kept.
+FALL = 0.385
+
+
+class Zone(NamedTuple):
+    start: int
+    stop: int
+    line: int
+    centre: float
 
 
 class LevelPlan(NamedTuple):
     shrink: Array
     weights: Array
-    swept: int
-    zones: list[tuple[int, int, float]]
-    moments: Array
-    below: Array
-    most_crossing: int
+    swept: int = 0
+    zones: tuple[Zone, ...] = ()
+    gentle_tilt: float = 0
+    moments: Array = np.zeros((1, MOMENTS))
+    below: Array = np.zeros(1, np.intc)
+    most_crossing: int = 0
 
 
 def plan_levels(levels: Levels | None, n_rules: int, presorted: bool) -> LevelPlan:
@@ -34,19 +41,16 @@ def plan_levels(levels: Levels | None, n_rules: int, presorted: bool) -> LevelPl
     visits = 1 if presorted else 5
     direct = visits * swept * n_rules
     if direct <= 4 * n_rules + 200:
-        return LevelPlan(shrink, weights, 0, [], np.zeros((1, MOMENTS)), np.zeros(1, np.intc), 0)
+        return LevelPlan(shrink, weights)
     zones = _zones(shrink[:swept])
-    moments = np.zeros((swept + len(zones), MOMENTS))
-    for z, (start, stop, centre) in enumerate(zones):
-        terms = np.vander(shrink[start:stop] - centre, MOMENTS - 2, increasing=True)
-        terms *= weights[start:stop, None]
-        np.cumsum(terms, axis=0, out=terms)
-        lines = moments[start + z + 1 : stop + z + 1]
-        lines[:, :2], lines[:, 4:] = terms[:, :2], terms[:, 2:]
+    # The series falls by |tilt| * reach / (1 + tilt * centre), and tilt is at most 1.
+    centre = zones[0].centre
+    gentle_tilt = -FALL / max(centre - shrink[0] + FALL * centre, FALL)
     bins = 8 << swept.bit_length()
     below = np.searchsorted(shrink, np.arange(bins) / bins).astype(np.intc)
     most_crossing = min(n_rules, int(np.sqrt(direct)), 4096)
-    return LevelPlan(shrink, weights, swept, zones, moments, below, most_crossing)
+    moments = _moments(shrink, weights, zones)
+    return LevelPlan(shrink, weights, swept, zones, gentle_tilt, moments, below, most_crossing)
 
 
 def _merged(levels: Levels | None) -> tuple[Array, Array]:
@@ -60,10 +64,24 @@ def _merged(levels: Levels | None) -> tuple[Array, Array]:
     return shrink[starts], np.add.reduceat(levels.weights[used], starts)
 
 
-def _zones(shrink: Array) -> list[tuple[int, int, float]]:
-    zones, start = [], 0
+def _zones(shrink: Array) -> tuple[Zone, ...]:
+    """All the levels, and then runs so short that a pole at s = 1 leaves the series fast enough."""
+    zones, start = [Zone(0, len(shrink), 0, (shrink[0] + shrink[-1]) / 2)], 0
     while start < len(shrink):
-        stop = int(np.searchsorted(shrink, 1 - (1 - shrink[start]) / ZONE_RATIO, side="right"))
-        zones.append((start, stop, float(shrink[start] + shrink[stop - 1]) / 2))
+        last = 1 - (1 - shrink[start]) * (1 - FALL) / (1 + FALL)
+        stop = int(np.searchsorted(shrink, last, side="right"))
+        centre = (shrink[start] + shrink[stop - 1]) / 2
+        zones.append(Zone(start, stop, len(shrink) + len(zones), centre))
         start = stop
-    return zones
+    return tuple(zones)
+
+
+def _moments(shrink: Array, weights: Array, zones: tuple[Zone, ...]) -> Array:
+    moments = np.zeros((zones[-1].stop + zones[-1].line + 1, MOMENTS))
+    for start, stop, line, centre in zones:
+        terms = np.vander(shrink[start:stop] - centre, MOMENTS - 2, increasing=True)
+        terms *= weights[start:stop, None]
+        np.cumsum(terms, axis=0, out=terms)
+        lines = moments[line + start + 1 : line + stop + 1]
+        lines[:, :2], lines[:, 4:] = terms[:, :2], terms[:, 2:]
+    return moments
