@@ -1,18 +1,19 @@
 """The command group, and the one line that any failure becomes."""
 
 import os
+import pkgutil
 import sys
+from importlib import import_module
 
 import click
 
 from .. import __version__
-from .demo import demo
-from .fit import fit
-from .predict import predict
-from .show import show
+from . import commands
+
+NAMES = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 
 
-@click.group(commands=[demo, fit, predict, show])
+@click.group(commands=[getattr(import_module(f"{commands.__name__}.{n}"), n) for n in NAMES])
 @click.version_option(__version__, prog_name="fuzzycore")
 def group() -> None:
     """Learn fuzzy soft sensors from process data, and run them."""

@@ -17,16 +17,15 @@ from .atomic import PathLike, replacing
 FORMAT_VERSION = 1
 DOCUMENT = "model.json"
 
-# The only classes that a file can name. A class may move; its tag may not change.
+# The only classes that a file can name, and where they live. A class may move, but keeps its name.
 CLASSES = {
-    "FuzzyRegressor": "estimators.regressor.FuzzyRegressor",
-    "FuzzySystem": "model.system.FuzzySystem",
-    "Levels": "model.levels.Levels",
-    "Predictor": "model.predictor.Predictor",
-    "RecursiveLeastSquares": "learning.least_squares.RecursiveLeastSquares",
-    "Sets": "model.sets.Sets",
+    "FuzzyRegressor": "estimators.regressor",
+    "FuzzySystem": "model.system",
+    "Levels": "model.levels",
+    "Predictor": "model.predictor",
+    "RecursiveLeastSquares": "learning.least_squares",
+    "Sets": "model.sets",
 }
-_TAGS = {f"fuzzycore.{home}": tag for tag, home in CLASSES.items()}
 
 
 def save(model: Any, path: PathLike) -> None:
@@ -80,11 +79,15 @@ def _read(path: PathLike, select: Callable[[dict[str, Any]], Any]) -> Any:
     )
 
 
+def _class_of(tag: str) -> Any:
+    return getattr(import_module(f"fuzzycore.{CLASSES[tag]}"), tag)
+
+
 def _tag_of(value: Any) -> str:
-    kind = type(value)
-    if (home := f"{kind.__module__}.{kind.__qualname__}") not in _TAGS:
-        raise TypeError(f"only fuzzycore's own models can be saved, not a {kind.__qualname__}")
-    return _TAGS[home]
+    tag = type(value).__name__
+    if tag not in CLASSES or _class_of(tag) is not type(value):
+        raise TypeError(f"only fuzzycore's own models can be saved, not a {tag}")
+    return tag
 
 
 def _is_fitted_name(name: str) -> bool:
@@ -153,8 +156,7 @@ def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
                     raise ValueError(f"{name} is longer than its header says")
                 return array
         case {"class": tag, "arguments": arguments} if tag in CLASSES:
-            module, _, name = CLASSES[tag].rpartition(".")
-            kind = getattr(import_module(f"fuzzycore.{module}"), name)
+            kind = _class_of(tag)
             model = kind(**{key: _decode(item, archive) for key, item in arguments.items()})
             for key, item in node.get("fitted", {}).items():
                 if not _is_fitted_name(key):

@@ -7,7 +7,7 @@ import click
 @click.argument("model")
 def show(model: str) -> None:
     """Print MODEL's rules, and what it was trained on."""
-    from ..formats.model_file import load_predictor
+    from ...formats.model_file import load_predictor
 
     predictor = load_predictor(model)
     for key, value in predictor.provenance.items():

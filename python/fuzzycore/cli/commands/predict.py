@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from .common import check_output
+from ..common import check_output
 
 
 @click.command()
@@ -18,9 +18,9 @@ def predict(model: str, data: str, output: str | None) -> None:
 
     import numpy as np
 
-    from ..formats.atomic import replacing
-    from ..formats.model_file import load_predictor
-    from ..formats.tables import read_table
+    from ...formats.atomic import replacing
+    from ...formats.model_file import load_predictor
+    from ...formats.tables import read_table
 
     predictor, table = load_predictor(model), read_table(data)
     X = np.column_stack([table.numbers(name) for name in predictor.columns])

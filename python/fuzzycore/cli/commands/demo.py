@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from .common import check_output
+from ..common import check_output
 
 MODEL = "EWH IT3 NSFLS-1 (OLS-BP)"
 BARS = 175  # trained on, as in the paper; as many again are held out
@@ -23,12 +23,12 @@ def demo(output: str, data: str | None) -> None:
 
     import numpy as np
 
-    from .. import kernels, reference
-    from ..datasets import hot_strip_mill
-    from ..estimators import zoo
-    from ..formats.atomic import replacing
-    from ..reporting.holdout import linear_fit
-    from ..reporting.metrics import rmse
+    from ... import kernels, reference
+    from ...datasets import hot_strip_mill
+    from ...estimators import zoo
+    from ...formats.atomic import replacing
+    from ...reporting.holdout import linear_fit
+    from ...reporting.metrics import rmse
 
     bars = hot_strip_mill(2 * BARS).round(
         dict.fromkeys([*INPUTS, "model_estimate", "entry_temp"], 2)
@@ -81,8 +81,8 @@ def _plot(path: str, measured: Any, predicted: Any) -> None:
 
     from matplotlib.figure import Figure
 
-    from ..formats.atomic import replacing
-    from ..reporting import plots
+    from ...formats.atomic import replacing
+    from ...reporting import plots
 
     figure = Figure(figsize=(11, 4), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=[2, 1])

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .common import check_output, progress_bar
+from ..common import check_output, progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..formats.tables import Table
+    from ...formats.tables import Table
 
 
 @click.command()
@@ -29,12 +29,12 @@ def fit(
 
     from sklearn.base import clone
 
-    from ..estimators import zoo
-    from ..estimators.regressor import FuzzyRegressor
-    from ..formats.model_file import save
-    from ..formats.tables import read_table
-    from ..model.description import headline
-    from ..reporting.holdout import FEWEST_ROWS, holdout_scores
+    from ...estimators import zoo
+    from ...estimators.regressor import FuzzyRegressor
+    from ...formats.model_file import save
+    from ...formats.tables import read_table
+    from ...model.description import headline
+    from ...reporting.holdout import FEWEST_ROWS, holdout_scores
 
     template = zoo.make(name, random_state=seed) if name else FuzzyRegressor(random_state=seed)
     X, y = _training_rows(read_table(data), target, inputs)

@@ -1,0 +1,1 @@
+"""One module per command, each holding a click command of its own name."""
