@@ -24,12 +24,18 @@ if TYPE_CHECKING:
 
 # Where each public name lives. A name that ends its path is that module itself.
 _HOMES = {
+    "FuzzyCMeans": "estimators.clustering",
     "FuzzyRegressor": "estimators.regressor",
     "FuzzySystem": "model.system",
+    "GreyBoxRegressor": "estimators.grey_box",
     "Levels": "model.levels",
     "Predictor": "model.predictor",
     "RecursiveLeastSquares": "learning.least_squares",
+    "SoftSensor": "online.sensor",
+    "compare": "reporting.comparison",
     "datasets": "datasets",
+    "diagnosis": "diagnosis",
+    "doe": "doe",
     "karnik_mendel": "model.reduction",
     "kernels": "kernels",
     "load": "formats.model_file",

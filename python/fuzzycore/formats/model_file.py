@@ -19,12 +19,25 @@ DOCUMENT = "model.json"
 
 # The only classes that a file can name, and where they live. A class may move, but keeps its name.
 CLASSES = {
+    "Calibration": "model.calibration",
+    "FLSDDAE": "diagnosis",
+    "FactorialAnfis": "doe",
+    "FaultDiagnoser": "diagnosis",
+    "FuzzyCMeans": "estimators.clustering",
     "FuzzyRegressor": "estimators.regressor",
     "FuzzySystem": "model.system",
+    "GreyBoxRegressor": "estimators.grey_box",
+    "LSEBPNNClassifier": "diagnosis",
+    "LSEBPNNRegressor": "diagnosis",
     "Levels": "model.levels",
     "Predictor": "model.predictor",
     "RecursiveLeastSquares": "learning.least_squares",
+    "ResponseSurface": "doe",
     "Sets": "model.sets",
+    "SignalCleaner": "diagnosis",
+    "SoftSensor": "online.sensor",
+    "SpectralFeatures": "diagnosis",
+    "TanhNetwork": "doe",
 }
 
 
