@@ -1,27 +1,26 @@
 """FuzzyRegressor: the solvers behind scikit-learn's interface."""
 
-import hashlib
 from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .. import __version__
+from ..learning.calibration import calibrate
 from ..learning.fitting import Settings, fit_system
-from ..learning.problem import Progress
-from ..model import checks
+from ..learning.problem import Progress, Solution
 from ..model.checks import Array
+from ..model.encoding import Encoding
 from ..model.levels import Levels
 from ..model.predictor import Predictor
-from ..model.rows import Rows
 from ..model.system import FuzzySystem
 from ..model.threads import thread_count
+from .base import PredictorRegressor
+from .training_rows import Table, digest, read_inputs, read_lags, read_targets, read_weights
 
 
-class FuzzyRegressor(RegressorMixin, BaseEstimator):
+class FuzzyRegressor(PredictorRegressor):
     """Learns a fuzzy system from rows of data.
 
     Parameters
@@ -45,6 +44,11 @@ class FuzzyRegressor(RegressorMixin, BaseEstimator):
     solver : "ols-bp" or "bp-bp"
     max_epochs : int, optional
         20 if omitted. The epoch with the least training error is kept.
+    lags : int, list or dict, optional
+        Earlier rows as further inputs. A number n means the row itself and the n before it, and a
+        list gives the lags exactly, 0 being the row itself. A dict gives either for each column.
+    calibrate : bool
+        Whether to measure errors on held-out rows, which `predict_interval` needs.
     n_jobs : int, optional
         Threads for prediction; every processor if omitted. Results do not depend on it.
     random_state : int or RandomState, optional
@@ -76,6 +80,8 @@ class FuzzyRegressor(RegressorMixin, BaseEstimator):
         weighting: str = "ewh",
         solver: str = "ols-bp",
         max_epochs: int | None = None,
+        lags: Any = None,
+        calibrate: bool = True,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -89,40 +95,51 @@ class FuzzyRegressor(RegressorMixin, BaseEstimator):
         self.weighting = weighting
         self.solver = solver
         self.max_epochs = max_epochs
+        self.lags = lags
+        self.calibrate = calibrate
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, *, progress: Progress | None = None) -> Self:
-        """`y` is (rows,) or (rows, outputs). `progress` is called with the share that is done."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
+    ) -> Self:
+        """`y` is (rows,) or (rows, outputs). `progress` is called with the share that is done.
+
+        Text and categorical columns of a data frame become indicator inputs such as `grade=A`.
+        """
+        table = read_inputs(X)
+        return self._fit_table(table, *read_targets(y, len(table.values)), sample_weight, progress)
+
+    def _fit_table(
+        self,
+        table: Table,
+        Y: Array,
+        targets: tuple[str, ...] | None,
+        sample_weight: Any,
+        progress: Progress | None,
+    ) -> Self:
         settings = Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
         n_threads = thread_count(self.n_jobs, "n_jobs")
-        targets = _target_names(y)
-        lenient = {"dtype": np.float64, "ensure_all_finite": False}
-        X, y = validate_data(
-            self, X, y, validate_separately=(lenient, {**lenient, "ensure_2d": False})
-        )
-        names = tuple(getattr(self, "feature_names_in_", ())) or None
+        lags = read_lags(self.lags, table)
+        encoding = Encoding(table.columns, table.categories, lags)
+        names = tuple(source.name for source in encoding.sources) if table.names or lags else None
         if isinstance(self.init, FuzzySystem) and (own := self.init.input_names):
             if names not in (None, own):
                 raise ValueError(f"init has the inputs {own}, but X has the columns {names}")
             names, targets = own, targets or self.init.output_names
-        Rows(X, X.shape[1], names).require_finite(0, len(X))
-        Y = checks.finite("y", y).reshape(len(y), -1)
-        if len(Y) != len(X):
-            raise ValueError(f"y has {len(Y)} rows, but X has {len(X)}")
-
+        weights = read_weights(sample_weight, len(Y))
+        used = (weights > 0) & (np.arange(len(Y)) >= encoding.depth)
+        if not used.any():
+            raise ValueError(f"lags reach back {encoding.depth} rows, and X has no more than that")
+        X, measured, weights = encoding.inputs(table.values)[used], Y[used], weights[used]
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        system, curve = fit_system(
-            settings,
-            X,
-            Y,
-            np.ones(len(X)),
-            np.random.default_rng(seed),
-            n_threads,
-            progress or (lambda done: None),
-        )
-        digest = hashlib.sha256(np.ascontiguousarray(X).data)
-        digest.update(np.ascontiguousarray(Y).data)
+
+        def fit(rows: Any, progress: Progress | None = None) -> Solution:
+            rng, progress = np.random.default_rng(seed), progress or (lambda done: None)
+            data = X[rows], measured[rows], weights[rows]
+            return fit_system(settings, *data, rng, n_threads, progress)
+
+        system, curve = fit(slice(None), progress)
         self.predictor_ = Predictor(
             replace(system, input_names=names, output_names=targets),
             np.array([X.min(axis=0), X.max(axis=0)]),
@@ -130,34 +147,23 @@ class FuzzyRegressor(RegressorMixin, BaseEstimator):
                 "version": __version__,
                 "seed": self.random_state if isinstance(self.random_state, int) else None,
                 "rows": len(X),
-                "data_sha256": digest.hexdigest(),
+                "data_sha256": digest(table.values, Y),
             },
+            columns=table.columns if table.names or lags else (),
+            categories=table.categories,
+            lags=lags,
+            calibration=calibrate(lambda rows: fit(rows).system, X, measured)
+            if self.calibrate
+            else None,
         )
         self.loss_curve_ = np.array(curve)
+        self._note_columns(table)
         return self
 
-    def predict(self, X: Any) -> Array:
-        """(rows,), or (rows, outputs). Named columns are matched by name."""
-        return self._fitted().predict(X, self.n_jobs)
-
-    @property
-    def system_(self) -> FuzzySystem:
-        return self._fitted().system
-
-    def _fitted(self) -> Predictor:
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)
-        return self.predictor_
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "predictor_")
+    def _n_threads(self) -> int | None:
+        return self.n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
-
-
-def _target_names(y: Any) -> tuple[str, ...] | None:
-    names = tuple(getattr(y, "columns", [getattr(y, "name", None)]))
-    return names if all(isinstance(name, str) and name for name in names) else None

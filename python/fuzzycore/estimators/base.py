@@ -1,0 +1,68 @@
+"""What the regressors share: everything that is answered from `predictor_`."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..model.checks import Array
+from ..model.encoding import is_named
+from ..model.predictor import Predictor
+from ..model.system import FuzzySystem
+from .training_rows import LENIENT, Table
+
+
+class PredictorRegressor(RegressorMixin, BaseEstimator):
+    predictor_: Predictor
+
+    def predict(self, X: Any, *, history: Any = None) -> Array:
+        """(rows,), or (rows, outputs). Named columns are matched by name.
+
+        With lags, the rows are consecutive and `history` holds those before them. Before the
+        earliest row given, the process is taken to have stood still.
+        """
+        predictor = self._fitted()
+        try:
+            return predictor.predict(X, self._n_threads(), history=history)
+        except ValueError:
+            # scikit-learn's tools know a misshapen array by the wording of its own, slow, check.
+            if not (is_named(X) or predictor.categories):
+                validate_data(self._unnamed(), X, reset=False, **LENIENT)
+            raise
+
+    def predict_interval(
+        self, X: Any, coverage: float = 0.9, *, history: Any = None
+    ) -> tuple[Array, Array]:
+        """The low and high ends between which that share of measurements is expected to fall."""
+        return self._fitted().predict_interval(X, coverage, self._n_threads(), history=history)
+
+    def outside(self, X: Any, margin: float = 0.0, *, history: Any = None) -> Array:
+        """(rows,): True where an input is beyond its training range by over `margin` of it."""
+        return self._fitted().outside(X, margin, history=history)
+
+    @property
+    def system_(self) -> FuzzySystem:
+        return self._fitted().system
+
+    def _n_threads(self) -> int | None:
+        raise NotImplementedError
+
+    def _note_columns(self, table: Table) -> None:
+        self.n_features_in_ = len(table.columns)
+        self.__dict__.pop("feature_names_in_", None)
+        if table.names:
+            self.feature_names_in_ = np.array(table.names, dtype=object)
+
+    def _unnamed(self) -> "PredictorRegressor":
+        twin = type(self)(**self.get_params(deep=False))
+        twin.n_features_in_ = self.n_features_in_
+        return twin
+
+    def _fitted(self) -> Predictor:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self.predictor_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "predictor_")

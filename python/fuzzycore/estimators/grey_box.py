@@ -1,0 +1,83 @@
+"""GreyBoxRegressor: a physical model's estimate, corrected by a fuzzy system."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from ..learning.problem import Progress
+from .base import PredictorRegressor
+from .regressor import FuzzyRegressor
+from .training_rows import Table, column_name, digest, read_inputs, read_targets
+
+
+class GreyBoxRegressor(PredictorRegressor):
+    """The parallel grey box: it learns the error of an estimate, and takes that off the estimate.
+
+    Parameters
+    ----------
+    estimator : FuzzyRegressor, optional
+        Learns the error, which is the estimate minus the measurement, from the other columns.
+    baseline : str or int
+        The name or position of the column of X that holds the estimate.
+
+    Attributes
+    ----------
+    estimator_ : FuzzyRegressor
+    system_ : FuzzySystem
+        Gives the estimate's error.
+    predictor_ : Predictor
+
+    >>> from fuzzycore.datasets import hot_strip_mill
+    >>> bars = hot_strip_mill(100)
+    >>> X = bars[["exit_temp", "travel_time", "model_estimate"]]
+    >>> GreyBoxRegressor().fit(X, bars["entry_temp"]).system_.input_names
+    ('exit_temp', 'travel_time')
+    """
+
+    def __init__(
+        self, estimator: FuzzyRegressor | None = None, baseline: str | int = "model_estimate"
+    ) -> None:
+        self.estimator = estimator
+        self.baseline = baseline
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
+    ) -> Self:
+        if not isinstance(self.estimator, FuzzyRegressor | None):
+            raise TypeError(
+                f"estimator must be a FuzzyRegressor, not {type(self.estimator).__name__}"
+            )
+        table = read_inputs(X)
+        Y, targets = read_targets(y, len(table.values))
+        baseline = column_name("baseline", self.baseline, table.columns)
+        if baseline in table.categories:
+            raise ValueError(f"the baseline column {baseline!r} must hold numbers, not text")
+        if len(table.columns) == 1:
+            raise ValueError(f"X has 1 feature(s), the baseline {baseline!r}, and so no inputs")
+        if Y.shape[1] > 1:
+            raise ValueError(f"one baseline estimates one target, but y has {Y.shape[1]} columns")
+
+        at = table.columns.index(baseline)
+        names = table.columns[:at] + table.columns[at + 1 :]
+        others = Table(np.delete(table.values, at, axis=1), names, table.categories)
+        estimator = FuzzyRegressor() if self.estimator is None else clone(self.estimator)
+        errors = table.values[:, [at]] - Y
+        named = (f"{baseline}_error",)
+        estimator._fit_table(others, errors, named, sample_weight, progress)
+        inner = estimator.predictor_
+        provenance = {**inner.provenance, "data_sha256": digest(table.values, Y)}
+        self.estimator_ = estimator
+        self.predictor_ = replace(
+            inner,
+            columns=table.columns,
+            baseline=baseline,
+            provenance=provenance,
+            targets=targets or ("y",),
+        )
+        self._note_columns(table)
+        return self
+
+    def _n_threads(self) -> int | None:
+        return self.estimator_.n_jobs

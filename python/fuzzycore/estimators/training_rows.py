@@ -1,0 +1,139 @@
+"""The arguments of `fit`, checked and turned into the numbers that a solver takes."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Number
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_array
+
+from ..model import checks
+from ..model.checks import Array
+from ..model.encoding import MAX_LAG, Encoding, is_named, label
+from ..model.rows import Rows, default_names
+
+MAX_CATEGORIES = 100
+LENIENT = {"dtype": np.float64, "ensure_all_finite": False}
+
+
+class Table(NamedTuple):
+    """The user's X, as model/encoding.py describes."""
+
+    values: Array
+    names: tuple[str, ...] | None
+    categories: dict[str, tuple[str, ...]]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.names or default_names("x", self.values.shape[1])
+
+
+def read_inputs(X: Any) -> Table:
+    """Text and categorical columns of a data frame are categories."""
+    labels = list(X if isinstance(X, Mapping) else getattr(X, "columns", ()))
+    if not (is_named(X) and labels and all(isinstance(name, str) for name in labels)):
+        values = check_array(X, input_name="X", **LENIENT)
+        Rows(values, values.shape[1], None).require_finite(0, len(values))
+        return Table(values, None, {})
+    names = checks.names("X", labels, len(labels)) or ()
+    categories = {name: found for name in names if (found := _categories(name, X[name]))}
+    values = Encoding(names, categories, {}).table(X)
+    if not len(values):
+        raise ValueError("X has no rows")
+    return Table(values, names, categories)
+
+
+def _categories(name: str, column: Any) -> tuple[str, ...]:
+    cells = np.asarray(column)
+    if not str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum")):
+        if cells.dtype.kind not in "OUT":
+            return ()
+        distinct = {value for value in cells.tolist() if label(value) is not None}
+        texts = sorted(value for value in distinct if isinstance(value, str))
+        if not texts:
+            return ()
+        if any(isinstance(value, Number) for value in distinct):
+            raise ValueError(f"X[{name!r}] mixes numbers with text, such as {texts[0]!r}")
+        words = [text for text in texts if not _is_number(text)]
+        if len(texts) - len(words) > max(len(words), 10):
+            raise ValueError(
+                f"X[{name!r}] holds numbers as text"
+                + (f", and also {words[0]!r}" if words else "")
+                + "; convert it to numbers, or to the category dtype if they are codes"
+            )
+    found = sorted({text for value in set(cells.tolist()) if (text := label(value))})
+    if len(found) > MAX_CATEGORIES or len(found) == len(cells) > 10:
+        raise ValueError(
+            f"X[{name!r}] has {len(found):,} categories in {len(cells):,} rows, too many to learn "
+            f"from (the limit is {MAX_CATEGORIES}); leave it out if it only identifies the rows"
+        )
+    return tuple(found)
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def read_targets(y: Any, rows: int) -> tuple[Array, tuple[str, ...] | None]:
+    """(rows, outputs), and the outputs' names if they have any."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None")
+    names = tuple(getattr(y, "columns", [getattr(y, "name", None)]))
+    values = checks.finite("y", check_array(y, ensure_2d=False, input_name="y", **LENIENT))
+    if len(values) != rows:
+        raise ValueError(f"y has {len(values)} rows, but X has {rows}")
+    named = all(isinstance(name, str) and name for name in names)
+    return values.reshape(rows, -1), names if named else None
+
+
+def read_weights(sample_weight: Any, rows: int) -> Array:
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = checks.finite("sample_weight", sample_weight)
+    if weights.shape not in ((), (rows,)):
+        raise ValueError(f"sample_weight must have shape ({rows},), not {weights.shape}")
+    weights = checks.parameter("sample_weight", weights, (rows,), ">= 0")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row; at least one must be non-zero")
+    return weights
+
+
+def column_name(argument: str, key: Any, columns: tuple[str, ...]) -> str:
+    """The column with that name, or at that position."""
+    if isinstance(key, Integral) and -len(columns) <= int(key) < len(columns):
+        return columns[int(key)]
+    if not isinstance(key, str) or key not in columns:
+        raise ValueError(
+            f"{argument} names the column {key!r}, but X has {', '.join(map(repr, columns[:20]))}"
+        )
+    return key
+
+
+def read_lags(lags: Any, table: Table) -> dict[str, tuple[int, ...]]:
+    """A number n stands for 0 to n; given alone, it applies to every column of numbers."""
+    if lags is None:
+        return {}
+    if not isinstance(lags, Mapping):
+        lags = {name: lags for name in table.columns if name not in table.categories}
+    found = {}
+    for key, own in lags.items():
+        if not isinstance(own, Iterable):
+            own = range(checks.whole("lags", own, 0, MAX_LAG) + 1)
+        steps = tuple(sorted({checks.whole("lags", lag, 0, MAX_LAG) for lag in own}))
+        if not steps:
+            raise ValueError(f"lags lists nothing for the column {key!r}")
+        found[column_name("lags", key, table.columns)] = steps
+    checks.within_limits(1, max(1, sum(map(len, found.values()))))
+    return {name: steps for name, steps in found.items() if steps != (0,)}
+
+
+def digest(*arrays: Array) -> str:
+    total = hashlib.sha256()
+    for array in arrays:
+        total.update(np.ascontiguousarray(array).data)
+    return total.hexdigest()

@@ -1,0 +1,127 @@
+"""From the user's columns to a system's inputs: categories become indicators, and lags are added.
+
+A *table* is the user's rows as float64, (rows, columns), with each category replaced by its
+position in the column's list of categories, and NaN for a value that is missing.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import checks
+from .checks import Array
+from .rows import Rows
+
+MAX_LAG = 10_000
+
+
+class Source(NamedTuple):
+    """Where one input of the system comes from."""
+
+    name: str
+    """As in the rules: `speed`, `speed[t-2]` or `grade=A`."""
+    column: int
+    lag: int
+    """How many rows earlier the column is read."""
+    category: int
+    """The input is 1 where the table holds this code, and 0 elsewhere; -1 for a number."""
+
+
+def label(value: Any) -> str | None:
+    """A category as text, so that 7, 7.0 and "7" are one. None for a missing value."""
+    if isinstance(value, float | np.floating):
+        if value != value:
+            return None
+        return str(int(value)) if float(value).is_integer() else str(value)
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    return str(value).strip() or None
+
+
+def is_named(X: Any) -> bool:
+    return isinstance(X, Mapping) or hasattr(X, "columns")
+
+
+class Encoding:
+    """The inputs are the columns but `baseline`, in order, each by lag and then by category."""
+
+    def __init__(
+        self,
+        columns: Sequence[str],
+        categories: Mapping[str, Sequence[str]],
+        lags: Mapping[str, Sequence[int]],
+        baseline: str | None = None,
+    ) -> None:
+        self.columns = tuple(columns)
+        for name in [*categories, *lags, *([] if baseline is None else [baseline])]:
+            if name not in self.columns:
+                raise ValueError(f"there is no column {name!r} among {self.columns}")
+        self.codes = {
+            name: {text: code for code, text in enumerate(texts)}
+            for name, texts in categories.items()
+        }
+        self.sources = tuple(
+            Source(
+                name + (f"[t-{lag}]" if lag else "") + ("" if code < 0 else f"={text}"),
+                column,
+                checks.whole(f"a lag of {name!r}", lag, 0, MAX_LAG),
+                code,
+            )
+            for column, name in enumerate(self.columns)
+            if name != baseline
+            for lag in lags.get(name, (0,))
+            for text, code in self.codes.get(name, {"": -1}).items()
+        )
+        self.depth = max((source.lag for source in self.sources), default=0)
+
+    def table(self, X: Any, *, strict: bool = True, argument: str = "X") -> Array:
+        """Unless `strict`, missing values, infinities and unseen categories become NaN."""
+        if self.codes:
+            X = self._coded(X, strict, argument)
+        rows = Rows(X, len(self.columns), self.columns, argument)
+        table = rows.take(0, rows.count)
+        finite = np.isfinite(table)
+        if finite.all():
+            return table
+        if strict:
+            rows.require_finite(0, rows.count)
+        return np.where(finite, table, np.nan)
+
+    def inputs(self, table: Array, earlier: Array | None = None) -> Array:
+        """(rows, inputs), with NaN where a value is missing or lies before the `earlier` rows."""
+        if self.depth:
+            past = np.full((self.depth, table.shape[1]), np.nan)
+            if earlier is not None and len(earlier):
+                past[-len(earlier) :] = earlier[-self.depth :]
+            table = np.concatenate([past, table])
+        inputs = np.empty((len(self.sources), len(table) - self.depth))
+        for line, (_, column, lag, category) in zip(inputs, self.sources, strict=True):
+            values = table[self.depth - lag : len(table) - lag, column]
+            line[:] = values if category < 0 else (values == category) + 0 * values
+        return inputs.T
+
+    def _coded(self, X: Any, strict: bool, argument: str) -> Any:
+        if not is_named(X):
+            cells = np.asarray(X, dtype=object)
+            if cells.ndim != 2 or cells.shape[1] != len(self.columns):
+                raise ValueError(
+                    f"{argument} must have shape (rows, {len(self.columns)}), not {cells.shape}"
+                )
+            X = dict(zip(self.columns, cells.T, strict=True))
+        coded = {name: X[name] for name in (X if isinstance(X, Mapping) else X.columns)}
+        for name in self.codes.keys() & coded.keys():
+            codes, cells = self.codes[name], np.asarray(coded[name], dtype=object)
+            if cells.ndim != 1:
+                raise ValueError(f"{argument}[{name!r}] must be one column, not {cells.shape}")
+            values = cells.tolist()
+            found = {value: codes.get(label(value) or "", np.nan) for value in set(values)}
+            coded[name] = np.fromiter(map(found.__getitem__, values), float, len(values))
+            for row in np.flatnonzero(np.isnan(coded[name]))[: int(strict)]:
+                text = label(values[row])
+                fault = "is missing" if text is None else f"is {text!r}, which training did not see"
+                raise ValueError(
+                    f"row {row} of {argument}[{name!r}] {fault}; "
+                    f"its categories are {', '.join(map(repr, codes))}"
+                )
+        return coded
