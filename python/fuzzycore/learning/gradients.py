@@ -1,5 +1,7 @@
 """Derivatives of a system's predictions, for solvers that work on many rows at once."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from .. import kernels
@@ -7,6 +9,8 @@ from ..model import parameters
 from ..model.checks import Array
 from ..model.engine import build_engine
 from ..model.system import FuzzySystem
+
+BLOCK_VALUES = 1 << 17  # of a Jacobian: 1 MB, which stays in the cache
 
 
 def jacobian(system: FuzzySystem, X: Array) -> tuple[Array, Array]:
@@ -21,3 +25,28 @@ def jacobian(system: FuzzySystem, X: Array) -> tuple[Array, Array]:
     gradients = np.empty((system.n_outputs, len(X), parameters.gradient_size(system)))
     kernels.active.jacobian(build_engine(system, trainable=True), X, predictions, gradients)
     return predictions, gradients
+
+
+class Trainee:
+    """A system laid out once for several passes. Its consequents in `parameters` may be changed."""
+
+    def __init__(self, system: FuzzySystem) -> None:
+        self.system, self._engine = system, build_engine(system, trainable=True)
+        self.parameters: Array = self._engine.parameters
+
+    def jacobians(self, X: Array, least_rows: int = 1) -> Iterator[tuple[slice, Array, Array]]:
+        """`jacobian` for a slice of the rows at a time. Each overwrites the one before."""
+        outputs, size = self.system.n_outputs, parameters.gradient_size(self.system)
+        step = min(len(X), max(least_rows, BLOCK_VALUES // (outputs * size)))
+        memory = np.empty(outputs * step * size)
+        for start in range(0, len(X), step):
+            rows = slice(start, start + step)
+            part = np.ascontiguousarray(X[rows])
+            predictions = np.empty((len(part), outputs))
+            gradients = memory[: predictions.size * size].reshape(outputs, -1, size)
+            kernels.active.jacobian(self._engine, part, predictions, gradients)
+            yield rows, predictions, gradients
+
+    def predict(self, X: Array) -> Array:
+        """(rows, outputs)."""
+        return np.concatenate([predictions for _, predictions, _ in self.jacobians(X)])

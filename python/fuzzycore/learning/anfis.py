@@ -1,0 +1,183 @@
+"""ANFIS hybrid learning: least squares for the consequents, then one step on the sets."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..model import checks, parameters
+from ..model.checks import Array
+from ..model.rows import Rows
+from ..model.system import FuzzySystem
+from .budget import require_room
+from .gradients import Trainee
+from .linear_algebra import solve_positive
+from .problem import Progress
+
+EPOCHS = 10
+RIDGE = 1e-6
+HALVINGS = 4
+
+
+class AnfisFit(NamedTuple):
+    """The arrays have an entry for each epoch that ran, the first being epoch 1."""
+
+    system: FuzzySystem
+    best_epoch: int
+    """Counted from 1: the epoch of `system`."""
+    errors: Array
+    """The training RMSE, taken between an epoch's least squares and its step."""
+    validation_errors: Array
+    """Empty without validation rows."""
+    steps: Array
+
+
+class _Data(NamedTuple):
+    X: Array
+    Y: Array
+    weights: Array
+
+    def rmse(self, predictions: Array) -> float:
+        squares = self.weights @ (predictions - self.Y) ** 2
+        return float(np.sqrt(squares.mean() / self.weights.sum()))
+
+
+def anfis(
+    system: FuzzySystem,
+    X: Any,
+    y: Any,
+    *,
+    epochs: int = EPOCHS,
+    validation: tuple[Any, Any] | None = None,
+    patience: int | None = None,
+    step: float = 0.01,
+    increase: float = 1.1,
+    decrease: float = 0.9,
+    ridge: float = RIDGE,
+    toward_start: bool = False,
+    weights: Array | None = None,
+    progress: Progress | None = None,
+) -> AnfisFit:
+    """Tune `system` as MATLAB's `anfis` does, in the units that it and the data are in.
+
+    An epoch solves for the consequents, with `ridge` pulling them to 0 or `toward_start`, and then
+    moves the sets' parameters a distance `step` down the gradient. A set that rules share moves as
+    one. The step grows by `increase` after four falls of the error, and shrinks by `decrease`
+    after a rise, a fall, a rise and a fall. An interval system's spreads move with its sets.
+
+    The epoch with the least error is returned: on the `validation` rows (X, y), if there are any.
+    With `patience`, training stops when that many epochs have not bettered it.
+
+    >>> start = FuzzySystem.gaussian([[0.0], [1.0]], 0.4, [0.0, 0.0])
+    >>> fit = anfis(start, [[0], [0.5], [1]], [10, 15, 20])
+    >>> fit.system.predict([[0.0], [1.0]]).round(3)
+    array([10., 20.])
+    """
+    checks.whole("epochs", epochs, 1)
+    step, ridge = checks.real("step", step, 0), checks.real("ridge", ridge, 0)
+    patience = epochs if patience is None else checks.whole("patience", patience, 1)
+    train = _read(system, X, y, weights)
+    held = None if validation is None else _read(system, *validation, None)
+
+    vector = parameters.pack(system)
+    place = parameters.groups(system, np.arange(len(vector)))
+    # (outputs, unknowns). The first line also gives the unknowns' columns in any output's gradient.
+    solved = np.hstack([place.consequents, place.slopes.reshape(system.n_outputs, -1)])
+    require_room(
+        3 * solved.size * solved.shape[1],
+        f"ANFIS with {solved.shape[1]:,} consequent parameters",
+        "use fewer rules, constant consequents or solver='bp-bp'",
+    )
+    prior = vector[solved] * toward_start
+    errors: list[float] = []
+    held_errors: list[float] = []
+    steps: list[float] = []
+    judged = errors if held is None else held_errors
+    best, best_epoch, changed = vector, 0, {increase: 0, decrease: 0}
+    for epoch in range(1, epochs + 1):
+        trainee = Trainee(parameters.unpack(system, vector))
+        error, descent = _solve_consequents(trainee, train, solved, prior, ridge)
+        errors.append(error)
+        steps.append(step)
+        if held is not None:
+            held_errors.append(held.rmse(trainee.predict(held.X)))
+        vector = trainee.parameters.copy()
+        if not best_epoch or judged[-1] < judged[best_epoch - 1]:
+            best, best_epoch = vector, epoch
+        descent[solved] = 0
+        length = np.linalg.norm(descent)
+        if epoch - best_epoch >= patience or not 0 < length < np.inf:
+            break
+        vector = _within_bounds(system, vector + step / length * descent)
+        if (rate := _step_rate(errors, increase, decrease)) and epoch - changed[rate] >= 4:
+            step, changed[rate] = step * rate, epoch
+        if progress:
+            progress(epoch / epochs)
+    curves = map(np.array, (errors, held_errors, steps))
+    return AnfisFit(parameters.unpack(system, best), best_epoch, *curves)
+
+
+def _read(system: FuzzySystem, X: Any, y: Any, weights: Array | None) -> _Data:
+    rows, Y = Rows(X, system.n_inputs, system.input_names), checks.finite("y", y)
+    rows.require_finite(0, rows.count)
+    if not rows.count or Y.shape[:1] != (rows.count,) or Y.size != rows.count * system.n_outputs:
+        raise ValueError(
+            f"y must have {system.n_outputs} values for each of the {rows.count} rows of X, "
+            f"and at least one row; its shape is {Y.shape}"
+        )
+    return _Data(
+        np.ascontiguousarray(rows.take(0, rows.count)),
+        Y.reshape(rows.count, -1),
+        np.ones(rows.count) if weights is None else weights,
+    )
+
+
+def _solve_consequents(
+    trainee: Trainee, data: _Data, solved: Array, prior: Array, ridge: float
+) -> tuple[float, Array]:
+    """Change the trainee's consequents. Returns its RMSE then, and the way down from there."""
+    outputs, unknowns = solved.shape
+    gram, right = np.zeros((outputs, unknowns, unknowns)), np.zeros(solved.shape)
+    old, before = trainee.parameters[solved], np.empty_like(data.Y)
+    for rows, predictions, gradients in trainee.jacobians(data.X):
+        roots, before[rows] = np.sqrt(data.weights[rows]), predictions
+        for output in range(outputs):
+            design = gradients[output].take(solved[0], axis=1)
+            # What the other parameters, which are an interval system's spreads, leave to explain.
+            wanted = data.Y[rows, output] - predictions[:, output] + design @ old[output]
+            design *= roots[:, None]
+            gram[output] += design.T @ design
+            right[output] += (roots * wanted) @ design
+    gram += ridge * np.eye(unknowns)
+    new = np.array(list(map(solve_positive, gram, right + ridge * prior)))
+    # New consequents move an interval system's switch points, so the solution can overshoot.
+    for share in [*0.5 ** np.arange(HALVINGS), 0]:
+        trainee.parameters[solved] = share * new + (1 - share) * old
+        error, descent = _descent(trainee, data)
+        if not trainee.system.is_interval or error <= data.rmse(before):
+            break
+    return error, descent
+
+
+def _descent(trainee: Trainee, data: _Data) -> tuple[float, Array]:
+    found, shared = np.empty_like(data.Y), 3 * len(trainee.system.sets)
+    total = np.zeros((data.Y.shape[1], parameters.gradient_size(trainee.system)))
+    for rows, predictions, gradients in trainee.jacobians(data.X):
+        found[rows] = predictions
+        misses = (data.Y[rows] - predictions).T * data.weights[rows]
+        total += (misses[:, None] @ gradients)[:, 0]
+    return data.rmse(found), np.r_[total[:, :shared].sum(axis=0), total[:, shared:].ravel()]
+
+
+def _within_bounds(system: FuzzySystem, vector: Array) -> Array:
+    """A Gaussian does not see its deviation's sign, so a step across zero is reflected."""
+    own = parameters.groups(system, vector)
+    for group in (own.sigmas, own.mean_spreads, own.consequent_spreads):
+        np.abs(group, out=group)
+    own.sigmas[own.sigmas == 0] = system.sets.sigmas.min()
+    return vector
+
+
+def _step_rate(errors: Sequence[float], increase: float, decrease: float) -> float | None:
+    changes = np.sign(np.diff(errors[-5:])).tolist()
+    return increase if changes == [-1] * 4 else decrease if changes == [1, -1] * 2 else None
