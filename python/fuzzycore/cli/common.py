@@ -4,6 +4,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import click
+
+report_option = click.option(
+    "--report", metavar="FILE.html", help="Also write a self-contained page of figures and plots."
+)
+
 
 def check_output(output: str, *inputs: str) -> None:
     """Before any work is done, refuse a path that cannot be written or would replace an input."""

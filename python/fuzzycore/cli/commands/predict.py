@@ -40,7 +40,11 @@ def predict(model: str, data: str, output: str | None) -> None:
             len(X), np.nan
         )
         column[complete] = values
-    result = table.cells.rename(columns={name: f"input_{name}" for name in added}).assign(**added)
+    result = (
+        table.cells.to_pandas()
+        .rename(columns={name: f"input_{name}" for name in added})
+        .assign(**added)
+    )
     if output:
         with replacing(output) as file:
             result.to_csv(file, index=False)

@@ -1,0 +1,52 @@
+"""Running a command's work on a Dask cluster.
+
+@scheduler_option  # passes `scheduler`, an address or None
+def command(scheduler: str | None) -> None:
+    with on_cluster(scheduler):
+        joblib.Parallel()(...)  # on the cluster's workers, if there is an address
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+CONNECT_SECONDS = 10
+
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://host:8786."
+)
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[Any]:
+    """Gives a Dask client and sends joblib's work to it, on all workers unless `n_jobs` is given.
+
+    With no address, it gives None and changes nothing.
+    """
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise ValueError(
+            '--scheduler needs Dask; install it with: pip install "dask[distributed]"'
+        ) from None
+    from joblib import parallel_config
+
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"no Dask scheduler answers at {address}: {error}") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=6 * CONNECT_SECONDS)
+        except TimeoutError:
+            raise ValueError(f"the Dask scheduler at {address} has no workers") from None
+        try:
+            with parallel_config(backend="dask", n_jobs=-1):
+                yield client
+        except KilledWorker as error:
+            raise ValueError(f"the cluster's workers keep dying: {error}") from None

@@ -1,0 +1,112 @@
+"""What the text of a cell means: a number, a time stamp, a label, or no value."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...model.checks import Array
+
+# What historians, spreadsheets and databases write where they have no value.
+_NO_VALUE = (
+    r"|-+|\?+|\*+|#.*[!?]|#+|#?n/?a|#nv|n\.a\.|nan|nat|null|\\n|[+-]?inf(inity)?|missing|error"
+    r"|bad( input| data| value| quality| total)?|(i/o )?timeout|no (data|sample|result|value)"
+    r"|(comm|calc|unit) (fail|failed|down)|scan off|shutdown|intf shut|pt created|not connect(ed)?"
+    r"|configure|(over|under) ?range|out of serv(ice)?|arc off-line|invalid|\[-\d+\].*"
+)
+_TIME_STAMP = (
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}"
+    r"|[a-z]{3,9} \d\d?,? \d{4})([ t,].*)?|\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?"
+)
+_SPACES = " '\u2019\u00a0\u202f\u2009"  # between thousands
+_EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 is about one, or about a thousand
+
+
+def _number_with(decimal: str, thousands: str) -> str:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}{_SPACES}]\d{{3}})+)"
+    return rf"[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?"
+
+
+_NUMBER = {".": _number_with(".", ","), ",": _number_with(",", ".")}
+
+
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    compiled = re.compile(pattern, re.IGNORECASE)
+    return lambda cell: compiled.fullmatch(cell.strip().replace("−", "-")) is not None
+
+
+is_number = _matcher("|".join(_NUMBER.values()))
+is_no_value = _matcher(_NO_VALUE)
+is_time_stamp = _matcher(_TIME_STAMP)
+reads_either_way = _matcher(_EITHER_WAY)
+
+
+def plain(name: str) -> str:
+    """A column's name without its letter case, spacing and punctuation."""
+    return "".join(filter(str.isalnum, name)).casefold() or name
+
+
+def is_text(column: Any) -> bool:
+    return column.type in (pa.string(), pa.large_string())
+
+
+def matches(text: Any, pattern: str) -> Array:
+    found = pc.match_substring_regex(text, f"^(?:{pattern})$", ignore_case=True)
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def as_text(column: Any) -> Any:
+    """Any column as strings, with "" for a null."""
+    if pa.types.is_timestamp(column.type):
+        whole = column.cast(pa.timestamp("s", column.type.tz), safe=False)
+        column = whole if whole.cast(column.type).equals(column) else column
+    try:
+        return column.cast(pa.string()).fill_null("")
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, structures and raw bytes
+        return pa.array(["" if cell is None else str(cell) for cell in column.to_pylist()], "str")
+
+
+def as_labels(column: Any, missing: Iterable[str] = ()) -> Array:
+    """Objects: each cell's text, or None. A code is one label whether saved as 7 or as 7.0."""
+    coded = pc.dictionary_encode(as_text(column))
+    distinct = pc.utf8_trim_whitespace(coded.dictionary)
+    distinct = pc.replace_substring_regex(distinct, r"^(-?\d+)[.,]0+$", r"\1")
+    labels = distinct.to_numpy(zero_copy_only=False)
+    labels[matches(distinct, _NO_VALUE) | np.isin(labels, list(missing))] = None
+    return labels[coded.indices.to_numpy()]
+
+
+def decimal_marks(text: Any) -> set[str]:
+    """The decimal marks that a fair share of the cells show beyond doubt."""
+    text = _tidy(text)
+    point, comma = (matches(text, _NUMBER[mark]) for mark in ".,")
+    least = (point | comma).sum() / 10
+    if least < (~matches(text, _NO_VALUE)).sum() / 20:  # mostly words
+        return set()
+    shown = {".": point & ~comma, ",": comma & ~point}
+    return {mark for mark, cells in shown.items() if cells.sum() > least}
+
+
+def parse_numbers(text: Any, settle: Callable[[int], str]) -> Array:
+    """Float64, with NaN for a cell that is no number.
+
+    A cell such as 1,234 can be read two ways. `settle` is given the position of the first, and
+    answers with the decimal mark.
+    """
+    text = _tidy(text)
+    point, comma = (matches(text, _NUMBER[mark]) for mark in ".,")
+    doubtful = matches(text, _EITHER_WAY)
+    if doubtful.any() and settle(int(doubtful.argmax())) == ",":
+        point = point & ~doubtful
+    values = np.full(len(text), np.nan)
+    for chosen, thousands in ((point, ","), (comma & ~point, ".")):
+        digits = pc.replace_substring_regex(text.filter(chosen), f"[{thousands}{_SPACES}]", "")
+        values[chosen] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
+    return values
+
+
+def _tidy(text: Any) -> Any:
+    return pc.replace_substring(pc.utf8_trim_whitespace(text), "−", "-")

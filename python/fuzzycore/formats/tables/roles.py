@@ -1,0 +1,83 @@
+"""What a column is to a model: a number, a category, or nothing to learn from."""
+
+import re
+
+import numpy as np
+
+from ...model.checks import Array
+from .table import Table
+from .times import is_time_column
+
+NUMBER, CATEGORY = "number", "category"
+MOST_CATEGORIES = 30  # unless the user asks for the column
+
+_ALWAYS_ID = re.compile(r"(.* )?(id|uuid|guid)|id .*|unnamed \d+|index level \d+")
+_OFTEN_ID = re.compile(
+    r"(.* )?(no|nr|num|number|serial|key)|index|coil|heat|batch|lot|slab|bar|run|sample|row|order"
+)
+_CLOCK = re.compile(r"(.* )?(time|date|datetime|timestamp|stamp|epoch|ts|zeit|datum)( .*)?|t")
+
+
+def kind_of(table: Table, name: str, rows: Array) -> str:
+    """NUMBER or CATEGORY, judged on the cells of `rows` that have a value."""
+    values = table.numbers(name)[rows]
+    words = np.isnan(values)
+    if not words.any():
+        return NUMBER
+    labels = [label for label in table.labels(name)[rows][words] if label is not None]
+    numbers = values[~words]
+    if len(labels) > len(numbers):
+        # A word or two among many different numbers is a historian's excuse for a gap.
+        return NUMBER if len(np.unique(numbers)) > max(5, 2 * len(set(labels))) else CATEGORY
+    # Steel grades such as 304, 316 and 316L
+    coded = sum(bool(re.fullmatch(r"(?=.*\d)[\w.-]+", label)) for label in labels)
+    few = len(np.unique(numbers)) <= min(MOST_CATEGORIES, len(numbers) / 2)
+    return CATEGORY if coded > 1 and few else NUMBER
+
+
+def reason_to_leave(table: Table, name: str, kind: str, rows: Array) -> str | None:
+    """Why a column that the user did not ask for should not be an input, if it should not."""
+    words = " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    if kind == NUMBER:
+        values = table.numbers(name)[rows]
+        values = values[~np.isnan(values)]
+        distinct = len(np.unique(values))
+    else:
+        values = np.array(
+            [label for label in table.labels(name)[rows] if label is not None], object
+        )
+        distinct = len(set(values))
+    if not len(values):
+        return "it has no values"
+    if kind == CATEGORY and is_time_column(table, name):
+        return "time stamps"
+    if len(values) * 2 < len(rows):
+        return f"only {len(values):,} of {len(rows):,} rows have a value"
+    if distinct == 1:
+        return "it never changes"
+    if _ALWAYS_ID.fullmatch(words):
+        return "an identifier"
+    if kind == NUMBER:
+        return _counter(table, name, words, values, distinct)
+    if _OFTEN_ID.fullmatch(words) or distinct > 0.9 * len(values):
+        return "an identifier"
+    if distinct > min(MOST_CATEGORIES, len(values) / 2):
+        return f"text with {distinct:,} different values"
+    return None
+
+
+def _counter(table: Table, name: str, words: str, values: Array, distinct: int) -> str | None:
+    steps = np.diff(values)
+    in_order = len(values) >= 8 and max((steps >= 0).mean(), (steps <= 0).mean()) > 0.98
+    mostly_distinct = distinct > 0.9 * len(values)
+    if in_order and _CLOCK.fullmatch(words) and (mostly_distinct or values.min() > 2e4):
+        return "time stamps"
+    if (values != np.round(values)).any():
+        return None
+    if _OFTEN_ID.fullmatch(words) and (in_order or mostly_distinct or values.min() >= 1e4):
+        return "an identifier"
+    counts = np.ptp(values) == distinct - 1 or (in_order and values.min() >= 1e5)
+    if counts and distinct == len(values) >= 8:
+        return "an identifier: it counts the rows"
+    padded = (label and re.fullmatch(r"0\d{2,}", label) for label in table.labels(name)[:200])
+    return "an identifier" if mostly_distinct and any(padded) else None

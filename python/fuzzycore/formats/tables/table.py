@@ -1,0 +1,128 @@
+"""A table's columns, found by name and read as numbers, labels or times."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ...model.checks import Array
+from . import cells as text
+from .options import Source
+from .times import parse_times
+
+SAMPLE_ROWS = 2000  # that are searched for a decimal mark
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table or a chunk of one. `cells` is an Arrow table, in which a text file's stay text."""
+
+    cells: Any
+    source: Source
+    start: int = 0
+    """The number of rows in earlier chunks."""
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return self.cells.column_names
+
+    @cached_property
+    def _by_plain_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self.columns:
+            found.setdefault(text.plain(name), []).append(name)
+        return found
+
+    def like(self, name: str) -> list[str]:
+        """The columns that `name` could mean, whatever its letter case and spacing."""
+        found = self._by_plain_name.get(text.plain(name), [])
+        return [name] if name in found else found
+
+    def find(self, name: str) -> str:
+        """The one column that `name` means, as the file spells it."""
+        found, source = self.like(name), self.source
+        if len(found) > 1 or source.repeated.intersection(found):
+            raise ValueError(f"{source.name} has several columns named {name!r}; rename the others")
+        if found:
+            return found[0]
+        from .pivot import refuse_if_tag
+
+        refuse_if_tag(self, name)
+        message = f"{source.name} has no column {name!r}; its columns are "
+        message += ", ".join(column[:80] for column in self.columns[:30])
+        message += ", ..." * (len(self.columns) > 30)
+        if source.header_row:
+            option = (
+                "--separator" if source.separator and len(self.columns) == 1 else "--header-row"
+            )
+            message += f" (from row {source.header_row}; if that is wrong, give {option})"
+        raise ValueError(message)
+
+    def column(self, name: str) -> Any:
+        column = self.cells.column(self.find(name))
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+    def labels(self, name: str) -> Array:
+        """A column as objects: text, or None for a cell that is empty or says "Bad" or "#N/A"."""
+        return text.as_labels(self.column(name), self.source.options.missing)
+
+    def times(self, name: str) -> Array:
+        """A column as datetime64, with NaT for a cell that is not a time."""
+        return parse_times(self, self.find(name))
+
+    def numbers(self, name: str) -> Array:
+        """A column as float64, with NaN for each cell that is not a finite number.
+
+        Missing-value codes and valid ranges are left to `screening.screen`.
+        """
+        name, column = self.find(name), self.column(name)
+        values = None
+        if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+            values = column.to_numpy(zero_copy_only=False).astype(np.float64, copy=False)
+        elif pa.types.is_boolean(column.type):
+            values = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        elif pa.types.is_decimal(column.type) or self._decimal_mark(name, ".") == ".":
+            with suppress(pa.ArrowInvalid):
+                values = text.as_text(column).cast(pa.float64()).to_numpy()
+        if values is None:
+            cells = text.as_text(column)
+            values = text.parse_numbers(cells, lambda at: self._settle(name, cells, at))
+        infinite = np.isinf(values)
+        return np.where(infinite, np.nan, values) if infinite.any() else values
+
+    def _settle(self, name: str, cells: Any, at: int) -> str:
+        cell = cells[at].as_py().strip()
+        mark = self._decimal_mark(name, cell[-4], text.decimal_marks(cells))
+        if mark is None:
+            raise ValueError(
+                f"{self.source.name}: {cell!r} in {name!r} (data row {self.start + at + 1:,}) may "
+                "have a decimal mark or a thousands mark; give --decimal point or --decimal comma"
+            )
+        return mark
+
+    def _decimal_mark(self, name: str, seen: str, also: set[str] | None = None) -> str | None:
+        """The decimal mark of a column that has `seen` before three digits, or None if unknown."""
+        source = self.source
+        if source.options.decimal:
+            return source.options.decimal
+        if not source.decimal_marks and len(self):
+            source.decimal_marks = {
+                label: text.decimal_marks(column.slice(0, SAMPLE_ROWS))
+                for label, column in zip(self.columns, self.cells.columns, strict=True)
+                if text.is_text(column)
+            }
+        marks = source.decimal_marks or {}
+        own = marks.get(name, set()) | (also or set())
+        shown = own or set().union(*marks.values())
+        if not shown or (len(shown) > 1 and not own and source.separator == ","):
+            return "." if seen == "." and source.separator != ";" else None
+        if len(shown) > 1 or (not own and source.separator == "," and shown == {","} != {seen}):
+            return None
+        return next(iter(shown))

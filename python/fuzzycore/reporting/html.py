@@ -1,0 +1,120 @@
+"""One self-contained HTML page of text, tables and figures. It has no scripts and no links."""
+
+import base64
+import io
+import math
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from html import escape
+from numbers import Integral, Real
+from typing import Any
+
+from .. import __version__
+from ..formats.atomic import PathLike, replacing
+
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff;
+       max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h1 { font-size: 1.6rem } h2 { font-size: 1.2rem; margin-top: 2rem; border-bottom: 1px solid #ccd }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
+th, td { padding: .25rem .8rem; text-align: left; border-bottom: 1px solid #e3e6ec }
+.number { text-align: right } .wide { overflow-x: auto } img { max-width: 100% }
+pre { background: #f5f6f9; padding: .8rem; font-size: 13px; overflow-x: auto }
+figure { margin: 1rem 0 } figcaption, footer { color: #566; font-size: 13px }
+footer { margin-top: 2rem }
+"""
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+class Report:
+    """Add parts in reading order, then `save`. Whatever is passed in is shown as text.
+
+    >>> report = Report("entry_temp")
+    >>> report.heading("Error")
+    >>> report.table(["model", "RMSE"], [["<linear>", 3.14159]])
+    >>> with report.figure("Residuals") as figure:
+    ...     _ = figure.subplots().plot([1, -1, 0])
+    >>> "&lt;linear&gt;" in report.html()
+    True
+
+    `reporting.sections` adds the usual plots of errors, and a model's sets and rules.
+    """
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self._parts: list[str] = []
+
+    def heading(self, text: str) -> None:
+        self._parts.append(f"<h2>{escape(text)}</h2>")
+
+    def text(self, *lines: str) -> None:
+        """A paragraph, with each of `lines` on a line of its own."""
+        self._parts.append(f"<p>{'<br>'.join(map(escape, lines))}</p>")
+
+    def preformatted(self, text: str) -> None:
+        self._parts.append(f"<pre>{escape(text)}</pre>")
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Numbers are set to the right, and fractions shown to four figures."""
+        body = [list(row) for row in rows]
+        numeric = [any(isinstance(row[at], Real) for row in body) for at in range(len(header))]
+
+        def line(tag: str, cells: Sequence[Any]) -> str:
+            return "".join(
+                f"<{tag}{' class=number' * right}>{escape(show(cell))}</{tag}>"
+                for cell, right in zip(cells, numeric, strict=True)
+            )
+
+        lines = [line("th", header), *(line("td", row) for row in body)]
+        self._parts.append(f"<div class=wide><table><tr>{'<tr>'.join(lines)}</table></div>")
+
+    @contextmanager
+    def figure(self, caption: str, size: tuple[float, float] = (10, 4)) -> Iterator[Any]:
+        """Gives an empty matplotlib figure, in inches, and adds what the block draws on it."""
+        import matplotlib
+        from matplotlib.figure import Figure
+
+        with matplotlib.rc_context({"text.parse_math": False}):  # a $ in a name is a $
+            figure = Figure(figsize=size, layout="constrained")
+            yield figure
+            self.add_figure(figure, caption)
+
+    def add_figure(self, figure: Any, caption: str) -> None:
+        """Adds a finished matplotlib figure."""
+        image = io.BytesIO()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+            figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
+        data, caption = base64.b64encode(image.getvalue()).decode(), escape(caption)
+        self._parts.append(
+            f'<figure><img alt="{caption}" width="{figure.get_figwidth() * 100:.0f}" '
+            f'src="data:image/png;base64,{data}"><figcaption>{caption}</figcaption></figure>'
+        )
+
+    def html(self) -> str:
+        title = escape(self.title)
+        return "\n".join([
+            '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            f"<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>",
+            *self._parts,
+            f"<footer>fuzzycore {__version__}</footer></body></html>\n",
+        ])  # fmt: skip
+
+    def save(self, path: PathLike) -> None:
+        with replacing(path) as file:
+            file.write(self.html().encode(errors="replace"))
+
+
+def show(cell: Any) -> str:
+    """A cell of a table as text."""
+    if isinstance(cell, Integral):
+        return f"{int(cell):,}"
+    if isinstance(cell, Real):
+        number = float(cell)
+        if math.isnan(number):
+            return ""
+        return f"{number:,.0f}" if 1e4 <= abs(number) < 1e12 else f"{number:.4g}"
+    return "" if cell is None else str(cell)
