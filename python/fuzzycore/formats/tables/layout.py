@@ -112,8 +112,11 @@ def _is_units(
     words = {cell for at, cell in row.items() if at in numeric and not is_no_value(cell)}
     if surely:
         return any(re.search(r"^[\[(]|[°%/]", word) for word in words)
-    if any(re.search(r"\d\d", cell) for at, cell in row.items() if at not in numeric):
-        return False  # an identifier
+    for at in row.keys() - numeric:
+        if re.search(r"(?<!m)\d", row[at]) or any(other.get(at) == row[at] for other in later):
+            return False  # an identifier or a category
+    if set(row.values()) == {"-"}:
+        return True
     return bool(words) and not any(other.get(at) in words for other in later for at in numeric)
 
 
