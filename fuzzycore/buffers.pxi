@@ -1,7 +1,9 @@
 # Getting numbers out of Python objects, and scratch memory to put them in.
 
 cimport cython
-from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport (
+    PyBUF_C_CONTIGUOUS, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer,
+)
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from libc.string cimport memcpy
@@ -20,6 +22,25 @@ cdef struct Table:
 
 cdef inline Table table_of(const double[:, :] array) noexcept nogil:
     return Table(<const char*>&array[0, 0], array.strides[0], array.strides[1])
+
+
+cdef void* address(array, str code) except? NULL:
+    """Where a contiguous array of that type keeps its numbers. The caller keeps it alive."""
+    cdef Py_buffer view
+    if array.dtype != code:
+        raise TypeError(f"the kernels expected an array of {np.dtype(code)}, not {array.dtype}")
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
+    cdef void* data = view.buf
+    PyBuffer_Release(&view)
+    return data
+
+
+cdef const double* doubles(array) except? NULL:
+    return <const double*>address(array, "d")
+
+
+cdef const Py_ssize_t* indices(array) except? NULL:
+    return <const Py_ssize_t*>address(array, "p")
 
 
 @cython.final

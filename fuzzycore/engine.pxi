@@ -1,25 +1,40 @@
 # The Python face of inference. Arguments arrive checked: see model/engine.py.
 
+from libc.math cimport INFINITY
 from libc.string cimport memset
 
 from fuzzycore.consequents cimport Consequents
-from fuzzycore.firing cimport Antecedents, constants_size, derive_constants, fire
-from fuzzycore.inference cimport Scratch, System, place_scratch, reduce_output, scratch_size
+from fuzzycore.curves cimport Curve
+from fuzzycore.firing cimport fire
+from fuzzycore.gaussian cimport Antecedents, constants_size, derive_constants
+from fuzzycore.inference cimport reduce_output
 from fuzzycore.lanes cimport BLOCK, Block, Row, Width, lanes, larger, smaller
 from fuzzycore.levels cimport LevelTable, Zone
+from fuzzycore.mamdani cimport AVERAGE, OutputSets
+from fuzzycore.rules cimport RuleTable
+from fuzzycore.system cimport Scratch, System, place_scratch, scratch_size
 
 
 cdef enum:
-    FEWEST_BLOCK_ROWS = 8     # fewer go faster one at a time
-    MOST_BLOCK_RULES = 8192   # more would take tens of megabytes of scratch for a block
+    FEWEST_BLOCK_ROWS = 8         # fewer go faster one at a time
+    MOST_BLOCK_SCRATCH = 2000000  # doubles; larger systems also go one row at a time
 
 
 cdef enum Answer:
     PREDICTION  # first: [row][output]
     BOUNDS      # first and second: the left and right ends, [row][output]
     FIRING      # first and second: the lower and upper firings, [row][rule]
+    SHARES      # the same, over the row's largest upper
 
-globals().update(PREDICTION=<int>PREDICTION, BOUNDS=<int>BOUNDS, FIRING=<int>FIRING)
+globals().update(
+    PREDICTION=<int>PREDICTION, BOUNDS=<int>BOUNDS, FIRING=<int>FIRING, SHARES=<int>SHARES
+)
+
+
+cdef struct Output:  # a line of doubles from Python
+    double unit         # of its consequents
+    double least, most  # that they allow
+    double fallback     # for a row that fires no rule
 
 
 cdef struct Job:
@@ -36,47 +51,55 @@ cdef class Engine:
 
     cdef System system
     cdef Scratch row_scratch  # predict_one's, which holds the GIL throughout
-    cdef const double[:, ::1] output_range
+    cdef const Output* outputs
     cdef double* values
     cdef readonly object parameters
-    cdef list kept
+    cdef object plan
+    cdef list reserved
 
-    def __init__(
-        self, parameters, const Py_ssize_t[:, ::1] index, const Py_ssize_t[::1] input_of,
-        const double[::1] noise, *, bint interval, bint minimum, bint linear, levels,
-        const int[:, :, :, ::1] order, const double[:, ::1] output_range,
-    ):
-        """`output_range` has a line per output: the unit of its parameters, its least, its most."""
-        cdef Antecedents* a = &self.system.antecedents
-        self.parameters = np.concatenate([parameters, np.zeros(BLOCK)])[: len(parameters)]
-        cdef double[::1] values = self.parameters
-        self.values, self.output_range = &values[0], output_range
-        self.kept = [index, input_of, noise, levels, order]
-        a.rules, a.inputs, a.sets = index.shape[0], index.shape[1], input_of.shape[0]
-        a.interval, a.minimum, a.noisy = interval, minimum, np.any(noise)
-        a.index, a.input_of, a.noise = &index[0, 0], &input_of[0], &noise[0]
+    def __init__(self, plan):
+        """`plan` is an EnginePlan, whose arrays the engine keeps and points into."""
+        cdef System* system = &self.system
+        cdef Antecedents* a = &system.antecedents
+        self.plan, self.reserved = plan, []
+        self.parameters = np.concatenate([plan.parameters, np.zeros(BLOCK)])[:-BLOCK]
+        self.values = <double*>address(self.parameters, "d")
+        a.rules, a.inputs = plan.rules.shape
+        a.sets, a.interval, a.minimum = len(plan.input_of), plan.interval, plan.minimum
+        a.index, a.input_of = indices(plan.rules), indices(plan.input_of)
+        a.noise, a.noisy = doubles(plan.noise), plan.noise.any()
         a.mean, a.spread, a.sigma = self.values, self.values + a.sets, self.values + 2 * a.sets
-        a.constants = self.reserve(constants_size(a.rules, a.inputs))
-        memset(a.constants, 0, constants_size(a.rules, a.inputs) * sizeof(double))
-        derive_constants(a)
-        self.system.outputs = output_range.shape[0]
-        self.place_consequents(linear, order)
-        self.place_levels(levels)
-        place_scratch(
-            &self.row_scratch, &self.system, 1, self.reserve(scratch_size(&self.system, 1))
-        )
+        system.plain = plan.table is None
+        if system.plain:
+            a.constants = self.reserve(constants_size(a.rules, a.inputs))
+            memset(a.constants, 0, constants_size(a.rules, a.inputs) * sizeof(double))
+            derive_constants(a)
+        else:
+            self.place_table(plan.table)
+        system.outputs, system.defuzzifier = len(plan.outputs), plan.defuzzifier
+        self.outputs = <const Output*>doubles(plan.outputs)
+        self.place_consequents(plan.linear, plan.order)
+        self.place_output_sets(plan.output_sets)
+        self.place_levels(plan.levels)
+        place_scratch(&self.row_scratch, system, 1, self.reserve(scratch_size(system, 1)))
 
     cdef double* reserve(self, size_t count) except NULL:
         cdef Memory memory = Memory(count)
-        self.kept.append(memory)
+        self.reserved.append(memory)
         return memory.data
 
-    cdef place_consequents(self, bint linear, const int[:, :, :, ::1] order):
+    cdef place_table(self, table):
+        self.system.table = RuleTable(
+            len(table.negated), <const Curve*>doubles(table.curves), indices(table.negated),
+            indices(table.start), indices(table.literal), indices(table.join),
+        )
+        self.system.weight, self.system.omits = doubles(table.weight), table.omits
+        self.system.output_weight = doubles(table.output_weight)
+
+    cdef place_consequents(self, bint linear, order):
         cdef Antecedents* a = &self.system.antecedents
         cdef Py_ssize_t output, outputs = self.system.outputs
-        cdef Consequents* c = <Consequents*>self.reserve(
-            outputs * sizeof(Consequents) // sizeof(double)
-        )
+        cdef Consequents* c = <Consequents*>self.reserve(outputs * sizeof(Consequents) // 8)
         cdef const double* own
         for output in range(outputs):
             own = self.values + 3 * a.sets + output * a.rules * (2 + linear * a.inputs)
@@ -84,66 +107,86 @@ cdef class Engine:
             if linear:
                 c[output].slope = own + 2 * a.rules
             if order is not None:
-                c[output].order = &order[output, 0, 0, 0]
+                c[output].order = <const int*>address(order[output], "i")
         self.system.consequents = c
 
+    cdef place_output_sets(self, plans):
+        cdef OutputSets* sets = <OutputSets*>self.reserve(len(plans) * sizeof(OutputSets) // 8)
+        for output, plan in enumerate(plans):
+            sets[output] = OutputSets(
+                len(plan.term), plan.clip, plan.add, plan.overlap, indices(plan.term_of),
+                indices(plan.term), doubles(plan.grades), doubles(plan.grid), doubles(plan.zeros),
+                <const int*>address(plan.order, "i"),
+            )
+            self.system.points = len(plan.grid)
+        self.system.output_sets = sets
+
     cdef place_levels(self, levels):
-        cdef const double[::1] shrink = levels.shrink, weights = levels.weights
-        cdef const double[:, ::1] moments = levels.moments
-        cdef const int[::1] below = levels.below
         cdef LevelTable* table = &self.system.levels
-        cdef Zone* zone = <Zone*>self.reserve(len(levels.zones) * sizeof(Zone) // sizeof(double))
+        cdef Zone* zone = <Zone*>self.reserve(len(levels.zones) * sizeof(Zone) // 8)
         for z, (start, stop, line, centre) in enumerate(levels.zones):
             zone[z] = Zone(start, stop, line, centre)
-        table.count, table.shrink, table.weight = shrink.shape[0], &shrink[0], &weights[0]
+        table.count = len(levels.shrink)
+        table.shrink, table.weight = doubles(levels.shrink), doubles(levels.weights)
         table.swept, table.swept_weight = levels.swept, levels.weights[: levels.swept].sum()
-        table.zones, table.zone, table.moments = len(levels.zones), zone, &moments[0, 0]
-        table.bins, table.below = below.shape[0], &below[0]
+        table.zones, table.zone, table.moments = len(levels.zones), zone, doubles(levels.moments)
+        table.bins, table.below = len(levels.below), <const int*>address(levels.below, "i")
         table.most_crossing, table.gentle_tilt = levels.most_crossing, levels.gentle_tilt
 
     cdef Py_ssize_t answer_rows(
         self, Width* width, const Job* job, Py_ssize_t start, Py_ssize_t count, Scratch* work
     ) noexcept nogil:
-        """Not 0 if an input or a result is not finite."""
+        """Not 0 if an input is not finite or a result overflows."""
         cdef double ends[2 * BLOCK]
-        cdef const Antecedents* a = &self.system.antecedents
-        cdef Py_ssize_t n = lanes(width), outputs = self.system.outputs, output, r, i, at, bad = 0
-        cdef double unit, least, most, left, right
-        if not load_rows(width, &job.rows, a.inputs, start, count, work.x):
+        cdef const System* system = &self.system
+        cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules
+        cdef Py_ssize_t output, r, i, at, bad = 0
+        cdef bint of_rules = job.answer >= FIRING, on_grid = system.points > 0, silent, finite
+        cdef bint relative = job.answer == SHARES if of_rules else system.defuzzifier == AVERAGE
+        cdef const double* weight = system.weight
+        cdef double left, right
+        cdef Output own
+        if not load_rows(width, &job.rows, system.antecedents.inputs, start, count, work.x):
             return -1
-        fire(width, a, work.x, job.answer != FIRING, work.lower, work.upper)
-        if job.answer == FIRING:
+        for output in range(system.outputs):
+            if system.omits and not of_rules:
+                weight = system.output_weight + output * rules
+            if system.omits or output == 0:
+                fire(width, system, weight, relative, work)
+            if of_rules:
+                break
+            reduce_output(width, system, output, work, ends)
+            own = self.outputs[output]
+            for r in range(n):
+                left, right = ends[r] * own.unit, 0.0 - ends[n + r] * own.unit
+                finite = is_finite(0.5 * left + 0.5 * right)
+                silent = (work.shallowest[r] == INFINITY) | (on_grid & (not finite))
+                bad += not (finite | silent)
+                left = smaller(own.most, larger(own.least, left))  # rounding may have passed them
+                right = larger(left, smaller(own.most, right))
+                ends[r] = own.fallback if silent else left
+                ends[n + r] = own.fallback if silent else right
             for r in range(count):
-                for i in range(a.rules):
-                    at = (start + r) * a.rules + i
-                    job.second[at] = work.upper[i * n + r]
-                    job.first[at] = smaller(work.lower[i * n + r], job.second[at])
-            return 0
-        for output in range(outputs):
-            reduce_output(width, &self.system, output, work, ends)
-            unit = self.output_range[output, 0]
-            least, most = self.output_range[output, 1], self.output_range[output, 2]
-            for r in range(n):  # rounding may not carry an end outside the consequents
-                left, right = ends[r] * unit, 0.0 - ends[n + r] * unit
-                bad += not is_finite(0.5 * left + 0.5 * right)
-                ends[r] = smaller(most, larger(least, left))
-                ends[n + r] = larger(ends[r], smaller(most, right))
-            for r in range(count):
-                at = (start + r) * outputs + output
+                at = (start + r) * system.outputs + output
                 if job.answer == BOUNDS:
                     job.first[at], job.second[at] = ends[r], ends[n + r]
                 else:
                     job.first[at] = 0.5 * ends[r] + 0.5 * ends[n + r]
+        for r in range(count if of_rules else 0):
+            for i in range(rules):
+                at = (start + r) * rules + i
+                job.second[at] = work.upper[i * n + r]
+                job.first[at] = smaller(work.lower[i * n + r], job.second[at])
         return bad
 
     def run(
         self, Answer answer, const double[:, :] X, double[:, ::1] first, double[:, ::1] second
     ):
-        """Answer the rows of `X`. Returns the first whose input or result is not finite, or -1."""
+        """Answer the rows of `X`. Returns the first that is not finite or overflows, or -1."""
         cdef Job job = Job(answer, table_of(X), &first[0, 0], &second[0, 0])
         cdef Py_ssize_t rows = X.shape[0], start = 0
         cdef bint blocks = (
-            rows >= FEWEST_BLOCK_ROWS and self.system.antecedents.rules <= MOST_BLOCK_RULES
+            rows >= FEWEST_BLOCK_ROWS and scratch_size(&self.system, BLOCK) <= MOST_BLOCK_SCRATCH
         )
         cdef Memory memory = Memory(scratch_size(&self.system, BLOCK if blocks else 1))
         cdef Scratch work
@@ -169,6 +212,6 @@ cdef class Engine:
         cdef Row* row = NULL
         if self.system.outputs != 1 or not read_row(x, inputs, self.row_scratch.x):
             return None
-        if self.answer_rows(row, &job, 0, 1, &self.row_scratch):
+        if self.answer_rows(row, &job, 0, 1, &self.row_scratch) or not is_finite(result):
             return None
         return result

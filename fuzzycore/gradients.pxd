@@ -7,14 +7,14 @@ from libc.math cimport copysign, fabs
 from libc.string cimport memset
 
 from fuzzycore.consequents cimport Consequents, consequent_centres
-from fuzzycore.firing cimport (
+from fuzzycore.gaussian cimport (
     FIELDS, GAIN, KNEE, Antecedents, constants_of, lower_root, upper_root,
 )
-from fuzzycore.inference cimport Scratch, System
 from fuzzycore.lanes cimport Row, Source, Target, larger
 from fuzzycore.levels cimport LevelTable, Piece, shrink_consequents, shrink_firing
 from fuzzycore.reduction cimport iterate_unsorted, mirror, weighted_average
 from fuzzycore.sweep cimport Sweep, advance, first_side, look_ahead, start_sweeps
+from fuzzycore.system cimport Scratch, System
 
 
 cdef struct Chain:
@@ -193,7 +193,7 @@ cdef inline double chain_average(Py_ssize_t rules, Scratch* work, Chain* chain) 
     cdef Row* row = NULL
     cdef double result, mass = 0.0
     cdef Py_ssize_t i
-    weighted_average(row, rules, work.upper, work.centre, &result)
+    weighted_average(row, rules, work.upper, work.centre, False, &result)
     for i in range(rules):
         mass += work.upper[i]
     for i in range(rules):

@@ -1,67 +1,57 @@
-# A row's way through a system: firing, levels, type reduction, output.
+# From a row's firings to an output: levels, then type reduction.
+
+from libc.math cimport INFINITY
 
 from fuzzycore.consequents cimport Consequents, consequent_centres
-from fuzzycore.firing cimport Antecedents
-from fuzzycore.lanes cimport BLOCK, Width, lanes, mad, padded
+from fuzzycore.lanes cimport BLOCK, Width, lanes, larger, mad, smaller
 from fuzzycore.levels cimport LevelTable, shrink_consequents, shrink_firing
-from fuzzycore.reduction cimport iterate_unsorted, mirror, scan_sorted, weighted_average
-from fuzzycore.sweep cimport Sweep, place_sweep, run_sweeps, start_sweeps, sweep_size
+from fuzzycore.mamdani cimport (
+    AVERAGE, CENTROID, WEIGHTED_SUM, OutputSets, aggregate, merge_rules, pick_point,
+)
+from fuzzycore.reduction cimport (
+    iterate_unsorted, least_sum, mirror, scan_sorted, weighted_average,
+)
+from fuzzycore.sweep cimport run_sweeps, start_sweeps
+from fuzzycore.system cimport Scratch, System
 
 
-cdef struct System:
-    Antecedents antecedents
-    LevelTable levels
-    Py_ssize_t outputs
-    const Consequents* consequents  # [output]
-
-
-cdef struct Scratch:
-    double* x            # [input][lane]
-    double* lower        # this and the rest: [rule][lane]
-    double* upper
-    double* centre
-    double* level_lower
-    double* level_upper
-    double* value
-    Sweep sweeps[2 * BLOCK]
-
-
-cdef inline Py_ssize_t cell_count(const System* system, Py_ssize_t n) noexcept nogil:
-    # The odd half block keeps the arrays from sharing cache sets when rules are a power of two.
-    return padded(system.antecedents.rules * n) + BLOCK // 2
-
-
-cdef inline Py_ssize_t scratch_size(const System* system, Py_ssize_t n) noexcept nogil:
-    """The doubles that `n` lanes need."""
-    return (
-        8 + padded(system.antecedents.inputs * n) + 6 * cell_count(system, n)
-        + 2 * n * sweep_size(&system.levels)
-    )
-
-
-cdef inline void place_scratch(
-    Scratch* work, const System* system, Py_ssize_t n, double* memory
+cdef inline void reduce_shapes(
+    Width* width, const System* system, const OutputSets* sets, double shrink, const double* lower,
+    const double* upper, Scratch* work, double* ends,
 ) noexcept nogil:
-    cdef Py_ssize_t cells = cell_count(system, n), j
-    work.x = <double*>((<size_t>memory + 63) // 64 * 64)
-    work.lower = work.x + padded(system.antecedents.inputs * n)
-    work.upper, work.centre = work.lower + cells, work.lower + 2 * cells
-    work.level_lower, work.level_upper = work.lower + 3 * cells, work.lower + 4 * cells
-    work.value = work.lower + 5 * cells
-    for j in range(2 * n):
-        place_sweep(
-            work.sweeps + j, &system.levels, work.value + cells + j * sweep_size(&system.levels)
+    """The mirrored ends of one level of a Mamdani output; NaN where its shape is empty."""
+    cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, points = system.points, r
+    cdef bint interval = system.antecedents.interval
+    cdef double other
+    merge_rules(width, sets, rules, upper, work.value)
+    aggregate(width, sets, points, 1, shrink, work.value, work.upper_shape)
+    if interval:
+        merge_rules(width, sets, rules, lower, work.value)
+        aggregate(width, sets, points, 0, shrink, work.value, work.lower_shape)
+    if system.defuzzifier != CENTROID:
+        pick_point(width, system.defuzzifier, points, sets.grid, work.upper_shape, ends)
+        if interval:
+            pick_point(width, system.defuzzifier, points, sets.grid, work.lower_shape, ends + n)
+    elif interval:
+        scan_sorted(
+            width, points, work.lower_shape, work.upper_shape, sets.grid, sets.zeros, 0, sets.order,
+            ends, ends + n,
         )
-    if not system.antecedents.interval:
-        work.lower = work.upper
+        return
+    else:
+        weighted_average(width, points, work.upper_shape, sets.grid, True, ends)
+    for r in range(n):  # an empty lower shape is NaN, which loses both comparisons
+        other = ends[n + r] if interval else ends[r]
+        ends[r], ends[n + r] = smaller(other, ends[r]), -larger(other, ends[r])
 
 
 cdef inline void reduce_level(
-    Width* width, const System* system, const Consequents* c, Py_ssize_t level, Scratch* work,
+    Width* width, const System* system, Py_ssize_t output, Py_ssize_t level, Scratch* work,
     double* ends,
 ) noexcept nogil:
     """The mirrored ends of one level, [end][lane]."""
     cdef double switch[BLOCK]
+    cdef const Consequents* c = system.consequents + output
     cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, end
     cdef double shrink = system.levels.shrink[level]
     cdef double* lower = work.lower
@@ -69,15 +59,20 @@ cdef inline void reduce_level(
     if shrink < 1:
         lower, upper = work.level_lower, work.level_upper
         shrink_firing(rules * n, work.lower, work.upper, shrink, lower, upper)
-    if c.order != NULL:
+    if system.points:
+        reduce_shapes(width, system, system.output_sets + output, shrink, lower, upper, work, ends)
+    elif c.order != NULL:
         scan_sorted(
             width, rules, lower, upper, c.constant, c.spread, shrink, c.order + 2 * level * rules,
             ends, ends + n,
         )
-        return
-    for end in range(2):
-        shrink_consequents(width, rules, work.centre, c.spread, mirror(end), shrink, work.value)
-        iterate_unsorted(width, rules, lower, upper, work.value, ends + end * n, switch)
+    else:
+        for end in range(2):
+            shrink_consequents(width, rules, work.centre, c.spread, mirror(end), shrink, work.value)
+            if system.defuzzifier == WEIGHTED_SUM:
+                least_sum(width, rules, lower, upper, work.value, ends + end * n)
+            else:
+                iterate_unsorted(width, rules, lower, upper, work.value, ends + end * n, switch)
 
 
 cdef inline void reduce_output(
@@ -88,19 +83,26 @@ cdef inline void reduce_output(
     cdef const Consequents* c = system.consequents + output
     cdef const LevelTable* table = &system.levels
     cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, level, j
-    cdef double swept_weight = table.swept_weight
-    cdef bint unswept = False
-    if c.order == NULL or table.swept:
+    cdef bint unswept = False, linear = c.slope != NULL
+    cdef bint type_1 = system.defuzzifier == AVERAGE and not system.antecedents.interval
+    cdef bint presorted = c.order != NULL and table.swept == 0
+    if linear or not (type_1 or presorted or system.points > 0):
         consequent_centres(width, c, rules, system.antecedents.inputs, work.x, work.centre)
-    if not system.antecedents.interval:
-        weighted_average(width, rules, work.upper, work.centre, total)
+    if type_1:
+        if linear:
+            weighted_average(width, rules, work.upper, work.centre, False, total)
+        else:
+            weighted_average(width, rules, work.upper, c.constant, True, total)
         for j in range(n):
             total[n + j] = -total[j]
         return
+    for j in range(n if table.swept else 0):
+        if work.shallowest[j] == INFINITY:  # a stand-in, or the block would go level by level
+            work.lower[j] = work.upper[j] = 1.0
     for j in range(2 * n):
         total[j] = 0.0
     for level in range(table.swept, table.count):
-        reduce_level(width, system, c, level, work, ends)
+        reduce_level(width, system, output, level, work, ends)
         for j in range(2 * n):
             total[j] = mad(table.weight[level], ends[j], total[j])
     if not table.swept:
@@ -113,10 +115,10 @@ cdef inline void reduce_output(
         if work.sweeps[j].count < 0:
             unswept = True
         else:
-            total[j] += mad(swept_weight, work.sweeps[j].origin, work.sweeps[j].total)
+            total[j] += mad(table.swept_weight, work.sweeps[j].origin, work.sweeps[j].total)
     if unswept:
         for level in range(table.swept):
-            reduce_level(width, system, c, level, work, ends)
+            reduce_level(width, system, output, level, work, ends)
             for j in range(2 * n):
                 if work.sweeps[j].count < 0:
                     total[j] = mad(table.weight[level], ends[j], total[j])

@@ -108,25 +108,3 @@ cdef inline double from_bits(int64_t bits) noexcept nogil:
     cdef double value
     memcpy(&value, &bits, 8)
     return value
-
-
-cdef inline double exp2_flushed(double power) noexcept nogil:
-    """2 ** power for power <= 0, to 4e-14, and exactly 0 below exp(-700).
-
-    libm's exp is a call, which stops a loop from vectorising. Adding 1.5 * 2**52 leaves the
-    nearest integer in the low bits; the remainder goes through a Chebyshev fit on [-1/2, 1/2].
-    """
-    cdef double rounded = power + 6755399441055744.0
-    cdef double r = power - (rounded - 6755399441055744.0)
-    cdef double p = 1.0203121063391729e-07
-    p = mad(p, r, 1.3255224878668817e-06)
-    p = mad(p, r, 1.525268684626772e-05)
-    p = mad(p, r, 0.00015403455852453838)
-    p = mad(p, r, 0.0013333558179043112)
-    p = mad(p, r, 0.009618129159402558)
-    p = mad(p, r, 0.055504108664760424)
-    p = mad(p, r, 0.2402265069581299)
-    p = mad(p, r, 0.6931471805599453)
-    p = mad(p, r, 1.0)
-    cdef double value = from_bits(to_bits(p) + (to_bits(rounded) << 52))
-    return value if power >= -1009.8865286222743 else 0.0

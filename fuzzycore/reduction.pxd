@@ -14,8 +14,9 @@ cdef inline double mirror(Py_ssize_t end) noexcept nogil:
 
 
 cdef inline void weighted_average(
-    Width* width, Py_ssize_t rules, Source firing, Source centre, Target result
+    Width* width, Py_ssize_t rules, Source firing, Source centre, bint shared, Target result
 ) noexcept nogil:
+    """`centre` is [rule] if `shared` by the lanes, else [rule][lane]."""
     cdef double top[BLOCK]
     cdef double bottom[BLOCK]
     cdef Py_ssize_t n = lanes(width), i, r
@@ -23,10 +24,23 @@ cdef inline void weighted_average(
         top[r] = bottom[r] = 0.0
     for i in range(rules):
         for r in range(n):
-            top[r] = mad(firing[i * n + r], centre[i * n + r], top[r])
+            top[r] = mad(firing[i * n + r], centre[i] if shared else centre[i * n + r], top[r])
             bottom[r] += firing[i * n + r]
     for r in range(n):
         result[r] = top[r] / bottom[r]
+
+
+cdef inline void least_sum(
+    Width* width, Py_ssize_t rules, Source lower, Source upper, Source value, Target result
+) noexcept nogil:
+    """The left end of a weighted sum, in which each rule is on its own."""
+    cdef Py_ssize_t n = lanes(width), i, r, j
+    for r in range(n):
+        result[r] = 0.0
+    for i in range(rules):
+        for r in range(n):
+            j = i * n + r
+            result[r] += smaller(lower[j] * value[j], upper[j] * value[j])
 
 
 cdef inline void scan_sorted(

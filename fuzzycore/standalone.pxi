@@ -2,8 +2,10 @@
 
 from libc.math cimport INFINITY
 
+from fuzzycore.curves cimport curve_depths
 from fuzzycore.givens cimport Factor, absorb, substitute
 from fuzzycore.lanes cimport Target, from_bits, to_bits
+from fuzzycore.powers cimport exp2_flushed
 from fuzzycore.reduction cimport iterate_unsorted
 
 
@@ -68,7 +70,7 @@ def karnik_mendel(
 ):
     """Fill `result`, [end][row]. Returns False at a row that does not hold proper intervals."""
     cdef Py_ssize_t rows = lower.shape[0], rules = lower.shape[1], start = 0
-    cdef bint blocks = rows >= BLOCK and rules <= MOST_BLOCK_RULES, proper = True
+    cdef bint blocks = rows >= BLOCK and 4 * rules * BLOCK <= MOST_BLOCK_SCRATCH, proper = True
     cdef Memory memory = Memory(4 * rules * (BLOCK if blocks else 1))
     cdef Table[4] tables = [
         table_of(lower), table_of(upper), table_of(left_ends), table_of(right_ends)
@@ -104,6 +106,23 @@ def karnik_mendel_row(lower, upper, left_ends, right_ends):
         )
     ):
         return result[0], result[1]
+
+
+def grade(const double[:, :, ::1] curves, const double[:, :] points, double[:, :, ::1] grades):
+    """Fill `grades`, [set][lower, upper][point], from each set's own `points`."""
+    cdef double x[BLOCK]
+    cdef double depth[BLOCK]
+    cdef Block* block = NULL
+    cdef Py_ssize_t count = points.shape[1], j, side, tile, r
+    with nogil:
+        for j in range(curves.shape[0]):
+            for tile in range((count + BLOCK - 1) // BLOCK):
+                for r in range(BLOCK):
+                    x[r] = points[j, min(tile * BLOCK + r, count - 1)]
+                for side in range(2):
+                    curve_depths(block, (<const Curve*>&curves[j, side, 0])[0], side == 0, 0, x, depth)
+                    for r in range(min(BLOCK, count - tile * BLOCK)):
+                        grades[j, side, tile * BLOCK + r] = exp2_flushed(-depth[r])
 
 
 def absorb_rows(double[:, ::1] factor, const double[:, :] X, const double[:] y, double keep):

@@ -4,11 +4,12 @@ from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy, memset
 
 from fuzzycore.consequents cimport consequent_centres
-from fuzzycore.firing cimport derive_constants, fire
+from fuzzycore.firing cimport fire
+from fuzzycore.gaussian cimport derive_constants
 from fuzzycore.givens cimport Factor, absorb, substitute
 from fuzzycore.gradients cimport Chain, choose_sides, consequent_size, differentiate, gradient_size
-from fuzzycore.inference cimport Scratch, System
 from fuzzycore.lanes cimport Row, Source, Target, dot, larger
+from fuzzycore.system cimport Scratch, System
 
 
 cdef struct Learner:
@@ -106,7 +107,7 @@ cdef inline void learn_row(
     cdef Row* row = NULL
     cdef Py_ssize_t size = gradient_size(system), output
     cdef double* gradient
-    fire(row, &system.antecedents, work.x, True, work.lower, work.upper)
+    fire(row, system, system.weight, True, work)
     for output in range(system.outputs):
         gradient = learner.gradients + output * (size + 1)
         gradient[size] = y[output] - differentiate(system, output, work, chain, gradient)

@@ -12,15 +12,22 @@ if TYPE_CHECKING:
     from . import datasets as datasets
     from . import kernels as kernels
     from . import reference as reference
+    from . import shapes as shapes
     from .estimators import zoo as zoo
     from .estimators.regressor import FuzzyRegressor as FuzzyRegressor
+    from .formats.c_export import export_c as export_c
+    from .formats.fis import read_fis as read_fis
+    from .formats.fis import write_fis as write_fis
     from .formats.model_file import load as load
     from .formats.model_file import save as save
     from .learning.least_squares import RecursiveLeastSquares as RecursiveLeastSquares
     from .model.levels import Levels as Levels
     from .model.predictor import Predictor as Predictor
     from .model.reduction import karnik_mendel as karnik_mendel
+    from .model.rule_base import Variable as Variable
+    from .model.silence import NoRuleWarning as NoRuleWarning
     from .model.system import FuzzySystem as FuzzySystem
+    from .reporting import plots as plots
 
 # Where each public name lives. A name that ends its path is that module itself.
 _HOMES = {
@@ -33,6 +40,13 @@ _HOMES = {
     "RecursiveLeastSquares": "learning.least_squares",
     "SoftSensor": "online.sensor",
     "compare": "reporting.comparison",
+    "NoRuleWarning": "model.silence",
+    "Variable": "model.rule_base",
+    "export_c": "formats.c_export",
+    "plots": "reporting.plots",
+    "read_fis": "formats.fis.reader",
+    "shapes": "shapes",
+    "write_fis": "formats.fis.writer",
     "datasets": "datasets",
     "diagnosis": "diagnosis",
     "doe": "doe",

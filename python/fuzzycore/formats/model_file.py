@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import zipfile
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
@@ -30,6 +31,7 @@ CLASSES = {
     "LSEBPNNClassifier": "diagnosis",
     "LSEBPNNRegressor": "diagnosis",
     "Levels": "model.levels",
+    "OutputSets": "model.output_sets",
     "Predictor": "model.predictor",
     "RecursiveLeastSquares": "learning.least_squares",
     "ResponseSurface": "doe",
@@ -69,7 +71,11 @@ def load(path: PathLike) -> Any:
 
 
 def load_predictor(path: PathLike) -> Predictor:
-    """Only the part of a saved model that predicts, without importing scikit-learn."""
+    """The part of a saved model that predicts, without importing scikit-learn; or a .fis file."""
+    if os.fspath(path).lower().endswith(".fis"):
+        from .fis import read_fis
+
+        return Predictor(read_fis(path))
     return predictor_of(_read(path, lambda node: node.get("fitted", {}).get("predictor_", node)))
 
 

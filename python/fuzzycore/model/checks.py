@@ -77,6 +77,21 @@ def indices(name: str, value: Any, ndim: int, least: int, stop: int) -> Array:
     return frozen(array, np.intp)
 
 
+def flags(name: str, value: Any, shape: tuple[int, ...]) -> Array | None:
+    """A read-only mask, or None if nothing in it is set."""
+    mask = None if value is None else parameter(name, value, shape) != 0
+    return frozen(mask, bool) if mask is not None and mask.any() else None
+
+
+def ranges(name: str, value: Any, count: int) -> Array | None:
+    """A low and a high end for each of `count` variables, or None."""
+    if value is None:
+        return None
+    array = parameter(name, value, (count, 2))
+    require(name, array[:, 1], array[:, 1] > array[:, 0], "pairs that end above their start")
+    return array
+
+
 def frozen(array: Array, dtype: Any = np.float64) -> Array:
     copy = np.array(array, dtype=dtype, order="C")
     copy.flags.writeable = False

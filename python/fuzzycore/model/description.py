@@ -1,53 +1,112 @@
-"""A system as text."""
+"""A system as text, in the language that model/language.py reads."""
 
 import math
+from itertools import product
+from typing import Any
 
+import numpy as np
+
+from .levels import WEIGHTINGS, Levels
+from .rule_base import Clause, Linear, Rule, RuleBase, Variable, disassemble
+from .sets import FuzzySet
+from .shapes import Outline
 from .system import FuzzySystem
+from .words import quote
 
 
 def headline(system: FuzzySystem) -> str:
     kind = "interval type-2" if system.is_interval else "type-1"
     if system.is_interval and system.levels is not None:
-        kind = f"{len(system.levels)} levels"
+        kind = _counted(len(system.levels), "level")
     return (
         f"{kind}, {_counted(system.n_rules, 'rule')}, {_counted(system.n_inputs, 'input')}, "
-        f"{_counted(system.n_outputs, 'output')}, {system.tnorm} t-norm"
+        f"{_counted(system.n_outputs, 'output')}"
     )
 
 
-def describe(system: FuzzySystem) -> str:
-    inputs = system.input_labels
-    lines = [f"# {headline(system)}"]
-    for name, noise in zip(inputs, system.input_noise, strict=True):
-        if noise:
-            lines.append(f"# {name} is read with a deviation of {noise:.4g}")
-    for i, rule in enumerate(system.rules):
-        terms = [f"{inputs[q]} is {_set(system, at)}" for q, at in enumerate(rule) if at >= 0]
-        results = [
-            f"{name} is {_consequent(system, i, output)}"
-            for output, name in enumerate(system.output_labels)
-        ]
-        lines.append(f"if {' and '.join(terms) or 'true'} then {' and '.join(results)}")
-    return "\n".join(lines)
+def describe(system: FuzzySystem, digits: int | None = None) -> str:
+    base = disassemble(system)
+    writer = Writer(base, digits)
+    lines = [f"# {headline(system)}" + (f"; rounded to {digits} digits" if digits else "")]
+    for key, value in base.settings.items():
+        if value is not None and (key != "tconorm" or system.either is not None):
+            lines.append(f"{key} {writer.setting(value)}")
+    for kind, variables in (("input", base.inputs), ("output", base.outputs)):
+        for variable in variables:
+            lines.append(f"{kind} {writer.variable(variable)}")
+            lines += (f"  {quote(n)} = {writer.value(v)}" for n, v in variable.sets.items())
+    return "\n".join([*lines, *map(writer.rule, base.rules)])
 
 
-def _set(system: FuzzySystem, at: int) -> str:
-    mean, spread = system.sets.means[at], system.sets.mean_spreads[at]
-    sigma = system.sets.sigmas[at]
-    digits = 4 + max(0, int(math.log10(abs(mean) / sigma + 1)))
-    return f"about {mean:.{digits}g}{_plus_minus(spread)} (sigma {sigma:.4g})"
+class Writer:
+    def __init__(self, base: RuleBase, digits: int | None) -> None:
+        self.base, self.digits = base, digits
 
+    def number(self, value: float, width: float = 0) -> str:
+        """A rounded position keeps enough digits to place it within its `width`."""
+        if not self.digits:
+            return repr(float(value)).removesuffix(".0")
+        extra = int(math.log10(min(abs(value) / width, 1e12) + 1)) if width else 0
+        return repr(float(f"{value:.{self.digits + extra}g}")).removesuffix(".0")
 
-def _consequent(system: FuzzySystem, rule: int, output: int) -> str:
-    text = f"{system.consequents[rule, output]:.6g}"
-    if system.slopes is not None:
-        for name, slope in zip(system.input_labels, system.slopes[rule, output], strict=True):
-            text += f" {'-' if slope < 0 else '+'} {abs(slope):.6g} * {name}"
-    return text + _plus_minus(system.consequent_spreads[rule, output])
+    def rule(self, rule: Rule) -> str:
+        conditions = (" or " if rule.either else " and ").join(
+            self.clause(self.base.inputs[c.variable], c) for c in rule.conditions
+        )
+        conclusions = " and ".join(
+            self.clause(self.base.outputs[c.variable], c) for c in rule.conclusions
+        )
+        weight = f" with weight {self.number(rule.weight)}" if rule.weight != 1 else ""
+        conditions = conditions or ("false" if rule.either else "true")
+        return f"if {conditions} then {conclusions or 'nothing'}{weight}"
 
+    def clause(self, variable: Variable, clause: Clause) -> str:
+        return f"{quote(variable.name)} is {'not ' * clause.negated}{self.value(clause.value)}"
 
-def _plus_minus(spread: float) -> str:
-    return f" +/- {spread:.3g}" if spread else ""
+    def value(self, value: str | FuzzySet | Linear) -> str:
+        if isinstance(value, str):
+            return quote(value)
+        if isinstance(value, Linear):
+            text = self.number(value.constant, value.spread)
+            for name, slope in value.slopes:
+                text += f" {'-' if slope < 0 else '+'} {self.number(abs(slope))} * {quote(name)}"
+            return text + (f" +/- {self.number(value.spread)}" if value.spread else "")
+        upper = self.outline(value.upper, value.mean_spread)
+        if value.lower == value.upper and value.height == 1:
+            return upper
+        height = f", {self.number(value.height)}" if value.height != 1 else ""
+        return f"interval({self.outline(value.lower, value.mean_spread)}, {upper}{height})"
+
+    def outline(self, outline: Outline, spread: float) -> str:
+        width = outline.place()[1] if self.digits else 0
+        numbers = [self.number(value, width) for value in outline.parameters]
+        if spread:
+            numbers.append(self.number(spread))
+        return f"{outline.shape.name}({', '.join(numbers)})"
+
+    def variable(self, variable: Variable) -> str:
+        text = quote(variable.name)
+        if variable.range is not None:
+            low, high = variable.range
+            text += f" from {self.number(low, high - low)} to {self.number(high, high - low)}"
+        if np.any(variable.noise):
+            text += f" noise {' to '.join(map(self.number, np.unique(variable.noise)))}"
+        return text
+
+    def setting(self, value: Any) -> str:
+        if isinstance(value, Levels):
+            return self.levels(value)
+        return ", ".join(map(self.number, value)) if isinstance(value, np.ndarray) else str(value)
+
+    def levels(self, levels: Levels) -> str:
+        table = np.column_stack([levels.shrink, levels.weights])
+        for (name, each), weighting in product([("general", 1), ("type3", 2)], WEIGHTINGS):
+            count = (len(levels) - (weighting == "ewh")) // each
+            if 0 < count <= 100_000:
+                usual = getattr(Levels, name)(count, weighting)
+                if np.array_equal(table.T, [usual.shrink, usual.weights]):
+                    return f"{name}({count}, {weighting})"
+        return f"table({', '.join(map(self.number, table.ravel()))})"
 
 
 def _counted(count: int, noun: str) -> str:

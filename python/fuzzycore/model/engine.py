@@ -1,44 +1,97 @@
-"""Builds the kernels' form of a system."""
+"""Builds the kernels' form of a system. The field names are those of the structs in fuzzycore/."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .. import kernels
 from . import parameters
-from .level_plan import plan_levels
+from .checks import Array
+from .level_plan import LevelPlan, plan_levels
+from .output_sets import OutputSets, Sampled
 
 if TYPE_CHECKING:
     from .system import FuzzySystem
 
+JOINS = ("product", "min", "max", "probor", "sum")  # as in fuzzycore/rules.pxd
+DEFUZZIFIERS = ("average", "sum", "centroid", "bisector", "mom", "som", "lom")  # and mamdani.pxd
 MOST_PRESORTED = 2_000_000  # levels x rules x outputs; 16 MB of orders
+
+
+class TablePlan(NamedTuple):
+    curves: Array
+    negated: Array
+    start: Array
+    literal: Array
+    join: Array
+    weight: Array
+    output_weight: Array
+    omits: bool
+
+
+class GridPlan(NamedTuple):
+    clip: bool
+    add: bool
+    overlap: bool
+    term_of: Array
+    term: Array
+    grades: Array
+    grid: Array
+    zeros: Array
+    order: Array
+
+
+class EnginePlan(NamedTuple):
+    parameters: Array
+    rules: Array
+    input_of: Array
+    noise: Array
+    interval: bool
+    minimum: bool
+    linear: bool
+    table: TablePlan | None
+    levels: LevelPlan
+    defuzzifier: int
+    order: Array | None
+    output_sets: list[GridPlan]
+    outputs: Array
 
 
 def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
     """A `trainable` engine assumes nothing of its parameters, so the solvers may change them."""
+    if trainable:
+        require_trainable(system)
     vector = parameters.pack(system)
     own = parameters.groups(system, vector)
     linear, interval = system.slopes is not None, system.is_interval
+    averaged = system.defuzzifier == "average"
     levels = system.levels if interval else None
-    presorted = interval and not linear and not trainable
+    presorted = averaged and interval and not linear and not trainable
     if levels is not None and len(levels) * own.consequents.size > MOST_PRESORTED:
         presorted = False
-    plan = plan_levels(levels, system.n_rules, presorted)
+    plan = plan_levels(levels, system.n_rules, presorted, sweep=averaged)
 
-    output_range = np.tile([1, -np.inf, np.inf], (system.n_outputs, 1))
-    if not trainable:
-        lefts = own.consequents - own.consequent_spreads
-        rights = own.consequents + own.consequent_spreads
-        if not linear:
-            output_range[:, 1], output_range[:, 2] = lefts.min(axis=1), rights.max(axis=1)
-        # In units of a power of two, which is exact, sums neither overflow nor fade away.
-        size = np.maximum(rights.max(axis=1), -lefts.min(axis=1))
-        size = np.maximum(size, np.abs(own.slopes).max(axis=(1, 2), initial=0))
-        output_range[:, 0] = unit = np.ldexp(1.0, np.frexp(size)[1])
+    outputs = np.tile([1, -np.inf, np.inf, np.nan], (system.n_outputs, 1))
+    if system.fallback is not None:
+        outputs[:, 3] = system.fallback
+    grids = []
+    if system.on_grid and system.output_sets and system.output_ranges is not None:
+        outputs[:, 0] = _power_of_two(np.abs(system.output_ranges).max(axis=1))
+        outputs[:, 1:3] = system.output_ranges
+        sampled = system.output_sets.sample(system.output_ranges)
+        for one, unit in zip(sampled, outputs[:, 0], strict=True):
+            grids.append(_plan_grid(system.output_sets, one, unit))
+    elif not trainable:
+        lefts = (own.consequents - own.consequent_spreads).min(axis=1)
+        rights = (own.consequents + own.consequent_spreads).max(axis=1)
+        if averaged and not linear:
+            outputs[:, 1], outputs[:, 2] = lefts, rights
+        steepest = np.abs(own.slopes).max(axis=(1, 2), initial=0)
+        outputs[:, 0] = _power_of_two(np.max([rights, -lefts, steepest], axis=0))
         for group in (own.consequents, own.consequent_spreads, own.slopes):
-            group.T[...] /= unit
+            group.T[...] /= outputs[:, 0]
 
     order = None
     if presorted:
@@ -47,14 +100,81 @@ def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
         order = np.argsort(ends, kind="stable").astype(np.intc, order="C")
 
     return kernels.active.Engine(
-        vector,
-        system.rules,
-        system.sets.inputs,
-        system.input_noise,
-        interval=interval,
-        minimum=system.tnorm == "min",
-        linear=linear,
-        levels=plan,
-        order=order,
-        output_range=output_range,
+        EnginePlan(
+            parameters=vector,
+            rules=system.rules,
+            input_of=system.sets.inputs,
+            noise=system.input_noise,
+            interval=interval,
+            minimum=system.tnorm == "min",
+            linear=linear,
+            table=None if system.has_plain_rules else plan_table(system),
+            levels=plan,
+            defuzzifier=DEFUZZIFIERS.index(system.defuzzifier),
+            order=order,
+            output_sets=grids,
+            outputs=outputs,
+        )
     )
+
+
+def require_trainable(system: FuzzySystem) -> None:
+    if not system.has_plain_rules or system.output_sets or system.defuzzifier != "average":
+        raise ValueError(
+            "only weighted averages of Gaussian rules joined by 'and' can be trained, without "
+            "'not', weights, omitted outputs, uncertain deviations or output sets"
+        )
+
+
+def plan_table(system: FuzzySystem) -> TablePlan:
+    sets, terms = system.sets, system.terms
+    curves = sets.curves()
+    lower_noise = system.input_noise if system.lower_noise is None else system.lower_noise
+    curves[:, 0, 6], curves[:, 1, 6] = lower_noise[sets.inputs], system.input_noise[sets.inputs]
+
+    present = terms >= 0
+    literal = terms[present]
+    is_negated = np.zeros(len(literal), bool) if system.negated is None else system.negated[present]
+    negated, place = np.unique(literal[is_negated], return_inverse=True)
+    literal[is_negated] = len(sets) + place
+
+    join = np.full(system.n_rules, JOINS.index(system.tnorm), np.intp)
+    if system.either is not None:
+        join[system.either] = JOINS.index(system.tconorm)
+    weight = np.zeros(system.n_rules)
+    if system.weights is not None:
+        with np.errstate(divide="ignore"):
+            weight = np.abs(np.log2(system.weights))
+    omitted = system.omitted
+    output_weight = weight if omitted is None else np.where(omitted.T, np.inf, weight).ravel()
+    start = np.concatenate([[0], present.sum(axis=1).cumsum()]).astype(np.intp)
+    return TablePlan(
+        curves, negated, start, literal, join, weight, output_weight, omits=omitted is not None
+    )
+
+
+def _plan_grid(sets: OutputSets, sampled: Sampled, unit: float) -> GridPlan:
+    grid, grades, term_of = sampled
+    lines = np.arange(len(grades))
+    if sets.aggregation != "max" and (sets.aggregation, sets.implication) != ("sum", "product"):
+        concludes = term_of >= 0  # these operators do not distribute, so each rule is a term
+        lines, term_of = term_of[concludes], np.where(concludes, concludes.cumsum() - 1, -1)
+    filled = grades[:, 1] > 0
+    starts, stops = filled.argmax(axis=1), len(grid) - filled[:, ::-1].argmax(axis=1)
+    rising = np.arange(len(grid), dtype=np.intc)
+    return GridPlan(
+        clip=sets.implication == "min",
+        add=sets.aggregation != "max",
+        overlap=sets.aggregation == "probor",
+        term_of=term_of.astype(np.intp),
+        term=np.column_stack([lines, starts[lines], stops[lines]]).astype(np.intp),
+        grades=np.ascontiguousarray(grades),
+        grid=grid / unit,
+        zeros=np.zeros(len(grid)),
+        order=np.stack([rising, rising[::-1]]),
+    )
+
+
+def _power_of_two(size: Array) -> Array:
+    """A unit that scales exactly, in which sums neither overflow nor fade away."""
+    return np.ldexp(1.0, np.frexp(size)[1])

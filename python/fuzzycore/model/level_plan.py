@@ -32,15 +32,15 @@ class LevelPlan(NamedTuple):
     most_crossing: int = 0
 
 
-def plan_levels(levels: Levels | None, n_rules: int, presorted: bool) -> LevelPlan:
+def plan_levels(levels: Levels | None, n_rules: int, presorted: bool, sweep: bool) -> LevelPlan:
     """`presorted` says that the consequents' order is known, which makes single levels cheap."""
-    shrink, weights = _merged(levels)
+    shrink, weights = merged_levels(levels)
     swept = int(np.searchsorted(shrink[:-1], LAST_SWEPT, side="right"))
     # Level by level costs `direct` rule visits. A sweep costs a fixed few levels' worth, and then
     # the square of the number of rules that cross.
     visits = 1 if presorted else 5
     direct = visits * swept * n_rules
-    if direct <= 4 * n_rules + 200:
+    if not sweep or direct <= 4 * n_rules + 200:
         return LevelPlan(shrink, weights)
     zones = _zones(shrink[:swept])
     # The series falls by |tilt| * reach / (1 + tilt * centre), and tilt is at most 1.
@@ -53,7 +53,7 @@ def plan_levels(levels: Levels | None, n_rules: int, presorted: bool) -> LevelPl
     return LevelPlan(shrink, weights, swept, zones, gentle_tilt, moments, below, most_crossing)
 
 
-def _merged(levels: Levels | None) -> tuple[Array, Array]:
+def merged_levels(levels: Levels | None) -> tuple[Array, Array]:
     """Rising shrink factors, with those that differ only by rounding made one."""
     if levels is None:
         return np.ones(1), np.ones(1)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -11,12 +11,18 @@ from . import checks
 from .checks import Array
 from .engine import build_engine
 from .levels import Levels
+from .output_sets import OutputSets
 from .record import Record
 from .rows import Rows, default_names, one_row
 from .sets import Sets
+from .silence import warn_of_silent_rows
+from .system_checks import TNORMS, checked_fields
 from .threads import over_rows
 
-TNORMS = ("product", "min")
+if TYPE_CHECKING:
+    from .explanation import Explanation
+
+__all__ = ["TNORMS", "FuzzySystem"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,33 +54,34 @@ class FuzzySystem(Record):
     input_names: tuple[str, ...] | None = None
     output_names: tuple[str, ...] | None = None
 
+    # What hand-written rules can add. None means that no rule or variable has it.
+    extra_terms: Array | None = None
+    """(rules, any): further sets, for rules that name an input more than once, or -1."""
+    negated: Array | None = None
+    """Shaped like `terms`: where a rule asks for "not" the set."""
+    either: Array | None = None
+    """(rules,): where a rule joins its terms by "or"."""
+    weights: Array | None = None
+    """(rules,): from 0 to 1, what each firing is multiplied by."""
+    omitted: Array | None = None
+    """(rules, outputs): where a rule says nothing of an output."""
+    tconorm: str = "max"
+    lower_noise: Array | None = None
+    """(inputs,): makes the noise an interval, from this up to `input_noise` (NSFLS-2)."""
+    consequent_names: tuple[tuple[str, ...], ...] | None = None
+    """(rules, outputs): names for consequents that are numbers."""
+    output_sets: OutputSets | None = None
+    """Mamdani consequents. Their centroids replace `consequents` and `consequent_spreads`."""
+    defuzzifier: str = "average"
+    input_ranges: Array | None = None
+    """(inputs, 2): for plots and files. Inputs are not clipped to them."""
+    output_ranges: Array | None = None
+    """(outputs, 2): where output sets are sampled."""
+    fallback: Array | None = None
+    """(outputs,): the answer where no rule fires, in place of NaN and a warning."""
+
     def __post_init__(self) -> None:
-        if not isinstance(self.sets, Sets) or not len(self.sets):
-            raise ValueError("sets must be a Sets table with at least one set")
-        if not isinstance(self.levels, Levels | None):
-            raise ValueError(f"levels must be a Levels, as from Levels.type3, not {self.levels!r}")
-        rules = checks.indices("rules", self.rules, 2, -1, len(self.sets))
-        count, inputs = rules.shape
-        checks.within_limits(count, inputs)
-        checks.require("sets.inputs", self.sets.inputs, self.sets.inputs < inputs, f"< {inputs}")
-        in_place = (rules < 0) | (self.sets.inputs[rules] == np.arange(inputs))
-        checks.require("rules", rules, in_place, "sets of the column's own input")
-        shape = checks.as_numbers("consequents", self.consequents).shape
-        if len(shape) != 2 or shape[0] != count or not shape[1]:
-            raise ValueError(f"consequents must have shape ({count}, outputs), not {shape}")
-        self._settle(
-            rules=rules,
-            consequents=checks.parameter("consequents", self.consequents, shape),
-            consequent_spreads=checks.parameter(
-                "consequent_spreads", self.consequent_spreads, shape, ">= 0"
-            ),
-            input_noise=checks.parameter("input_noise", self.input_noise, (inputs,), ">= 0"),
-            tnorm=checks.choice("tnorm", self.tnorm, TNORMS),
-            input_names=checks.names("input_names", self.input_names, inputs),
-            output_names=checks.names("output_names", self.output_names, shape[1]),
-        )
-        if self.slopes is not None:
-            self._settle(slopes=checks.parameter("slopes", self.slopes, (*shape, inputs)))
+        self._settle(**checked_fields(self))
 
     @classmethod
     def gaussian(
@@ -91,6 +98,7 @@ class FuzzySystem(Record):
         *,
         input_names: Any = None,
         output_names: Any = None,
+        lower_noise: Any = None,
     ) -> Self:
         """A system in which each rule has Gaussian sets of its own.
 
@@ -130,7 +138,26 @@ class FuzzySystem(Record):
             levels,
             input_names,
             output_names,
+            lower_noise=lower_noise,
         )
+
+    @classmethod
+    def from_rules(cls, inputs: Any, outputs: Any, rules: Any, **settings: Any) -> "FuzzySystem":
+        """A system from `Variable`s and sentences, given as a list or one to a line.
+
+        `settings` are `tnorm`, `tconorm`, `implication`, `aggregation`, `defuzzifier`, `points`,
+        `levels` and `fallback`.
+        """
+        from .language import read_rules
+
+        return read_rules(inputs, outputs, rules, settings)
+
+    @classmethod
+    def from_text(cls, text: str) -> "FuzzySystem":
+        """A system from text that also declares its variables, as `describe` writes it."""
+        from .language import read_text
+
+        return read_text(text)
 
     @property
     def n_rules(self) -> int:
@@ -146,8 +173,28 @@ class FuzzySystem(Record):
 
     @cached_property
     def is_interval(self) -> bool:
-        """False for a type-1 system, in which no set or consequent has a spread."""
-        return bool(self.sets.mean_spreads.any() or self.consequent_spreads.any())
+        """False for a type-1 system, in which no set, consequent or noise is an interval."""
+        if self.sets.is_interval or self.lower_noise is not None:
+            return True
+        if self.output_sets is not None:
+            return self.output_sets.sets.is_interval
+        return bool(self.consequent_spreads.any())
+
+    @property
+    def terms(self) -> Array:
+        """`rules`, with `extra_terms` after them."""
+        return self.rules if self.extra_terms is None else np.hstack([self.rules, self.extra_terms])
+
+    @cached_property
+    def has_plain_rules(self) -> bool:
+        """Whether all are Gaussians joined by "and". Such rules never all stay silent."""
+        extras = (self.extra_terms, self.negated, self.either, self.weights, self.omitted)
+        return all(extra is None for extra in (*extras, self.lower_noise, self.sets.shapes))
+
+    @property
+    def on_grid(self) -> bool:
+        """Whether the output sets are joined into a shape, and not replaced by their centroids."""
+        return self.defuzzifier not in ("average", "sum")
 
     @property
     def input_labels(self) -> tuple[str, ...]:
@@ -163,7 +210,8 @@ class FuzzySystem(Record):
         """The output for each row of an array or data frame: (rows,), or (rows, outputs).
 
         Large batches use every processor unless `n_threads` says otherwise. The result does not
-        depend on the number of threads, nor a row's result on the other rows.
+        depend on the number of threads, nor a row's result on the other rows. A row that fires no
+        rule gets `fallback`, or else NaN and a NoRuleWarning.
         """
         return self._run(kernels.active.PREDICTION, self._rows(X), n_threads)[0]
 
@@ -187,11 +235,20 @@ class FuzzySystem(Record):
         """The lower and upper firings, each (rows, rules), before any level shrinks them."""
         return self._run(kernels.active.FIRING, self._rows(X), n_threads)
 
-    def describe(self) -> str:
-        """The rules as text, in the system's names and units."""
+    def explain(self, x: Any, top: int = 10) -> "Explanation":
+        """The `top` rules that fire most for one row, and what each does to the output."""
+        from .explanation import explain
+
+        return explain(self, x, top)
+
+    def describe(self, digits: int | None = None) -> str:
+        """The system as text in its own names and units, which `from_text` reads.
+
+        Numbers are exact unless `digits` rounds them for reading.
+        """
         from .description import describe
 
-        return describe(self)
+        return describe(self, digits)
 
     def __repr__(self) -> str:
         from .description import headline
@@ -206,13 +263,16 @@ class FuzzySystem(Record):
     def _row_ns(self) -> float:
         """A rough time per row, to size the threads' work."""
         stages = 1 + self.is_interval * (1 + 8 * (self.levels is not None))
+        if self.on_grid and self.output_sets:
+            levels = len(self.levels) if self.levels and self.is_interval else 1
+            return (self.n_rules + self.output_sets.points * self.n_outputs) * levels
         return 5 + self.n_rules * (0.15 * self.n_inputs + 0.6 * stages * self.n_outputs)
 
     def _rows(self, X: Any) -> Rows:
         return Rows(X, self.n_inputs, self.input_names)
 
     def _run(self, answer: int, rows: Rows, n_threads: int | None) -> tuple[Array, Array]:
-        engine, is_firing = self._engine, answer == kernels.active.FIRING
+        engine, is_firing = self._engine, answer >= kernels.active.FIRING
         first = np.empty((rows.count, self.n_rules if is_firing else self.n_outputs))
         second = first if answer == kernels.active.PREDICTION else np.empty_like(first)
 
@@ -226,6 +286,8 @@ class FuzzySystem(Record):
                 )
 
         over_rows(work, rows.count, self.n_inputs, self._row_ns, n_threads)
+        if not is_firing and (self.on_grid or not self.has_plain_rules):
+            warn_of_silent_rows(self, rows, first)
         if self.n_outputs == 1 and not is_firing:
             return first.ravel(), second.ravel()
         return first, second

@@ -5,7 +5,8 @@ import numpy as np
 from ..model import parameters
 from ..model.checks import Array
 from ..model.system import FuzzySystem
-from .inference import centres, level_intervals, level_table, per_rule, set_squares, strengths
+from .firings import per_rule, set_squares, strengths
+from .inference import centres, level_intervals, level_table
 from .reduction import least_average
 
 

@@ -1,4 +1,4 @@
-"""Firing, levels, type reduction and output."""
+"""Levels, type reduction and output."""
 
 from typing import Any
 
@@ -7,44 +7,11 @@ import numpy as np
 from ..model.checks import Array
 from ..model.rows import Rows
 from ..model.system import FuzzySystem
+from .firings import from_logs, log_firings
+from .mamdani import aggregate, concluded_grades, defuzzify
 from .reduction import karnik_mendel
 
 CELLS = 200_000  # rows x levels x rules handled at once
-
-
-def set_squares(system: FuzzySystem, X: Array) -> tuple[Array, Array]:
-    """z**2 of each set's lower and upper grade, exp(-z**2 / 2); each is (rows, sets)."""
-    sets = system.sets
-    h, sigma, noise = sets.mean_spreads, sets.sigmas, system.input_noise[sets.inputs]
-    d = np.abs(X[:, sets.inputs] - sets.means)
-    near = np.maximum(d - h, 0)
-    with np.errstate(all="ignore"):
-        if system.tnorm == "min":
-            upper = near / (sigma + noise)
-            lower = np.maximum(h / sigma, (d + h) / (sigma + noise))
-        else:
-            upper = near / np.hypot(sigma, noise)
-            lower = (d + h) / np.hypot(sigma, noise)
-            if noise.any():
-                inner = d < h * (noise / sigma) ** 2
-                lower = np.where(inner, np.hypot(h / sigma, d / noise), lower)
-    return np.minimum(lower, 1e100) ** 2, np.minimum(upper, 1e100) ** 2
-
-
-def per_rule(system: FuzzySystem, squares: Array) -> Array:
-    """(rows, rules, inputs), with 0 where a rule omits an input."""
-    return np.where(system.rules >= 0, squares[:, system.rules], 0)
-
-
-def strengths(system: FuzzySystem, X: Array, relative: bool = True) -> tuple[Array, Array]:
-    """Lower and upper firings, (rows, rules); if `relative`, over each row's largest upper."""
-    join = np.max if system.tnorm == "min" else np.sum
-    lower, upper = (
-        -np.minimum(join(per_rule(system, squares), axis=2), 1e200) / 2
-        for squares in set_squares(system, X)
-    )
-    peak = upper.max(axis=1, keepdims=True) if relative else 0
-    return _flushed_exp(lower - peak), _flushed_exp(upper - peak)
 
 
 def level_table(system: FuzzySystem) -> tuple[Array, Array]:
@@ -66,28 +33,54 @@ def centres(system: FuzzySystem, X: Array, output: int) -> Array:
 
 
 def firing(system: FuzzySystem, X: Any) -> tuple[Array, Array]:
-    return strengths(system, _checked(system, X), relative=False)
+    lower, upper = from_logs(log_firings(system, _checked(system, X)), relative=False)
+    return lower, upper
 
 
 def type_reduce(system: FuzzySystem, X: Any) -> tuple[Array, Array]:
     X = _checked(system, X)
-    shrink, weights = level_table(system)
-    left, right = np.empty((2, len(X), system.n_outputs))
-    step = max(1, CELLS // (system.n_rules * max(len(shrink), system.n_inputs)))
+    ends = np.empty((2, len(X), system.n_outputs))
+    points = system.output_sets.points if system.on_grid and system.output_sets else 1
+    cells = system.n_rules * max(len(level_table(system)[0]) * points, system.n_inputs)
+    step = max(1, CELLS // cells)
     for start in range(0, len(X), step):
         rows = slice(start, start + step)
-        lower, upper = strengths(system, X[rows])
+        logs = log_firings(system, X[rows])
         for output in range(system.n_outputs):
-            c = centres(system, X[rows], output)
-            if not system.is_interval:
-                left[rows, output] = right[rows, output] = np.average(c, axis=1, weights=upper)
-                continue
-            e = shrink[:, None] * system.consequent_spreads[:, output]
-            ends = karnik_mendel(
-                *level_intervals(lower, upper, shrink), c[:, None] - e, c[:, None] + e
-            )
-            left[rows, output], right[rows, output] = ends[0] @ weights, ends[1] @ weights
-    return (left[:, 0], right[:, 0]) if system.n_outputs == 1 else (left, right)
+            omitted = False if system.omitted is None else system.omitted[:, output]
+            own = np.where(omitted, -np.inf, logs)
+            found = np.array(_output_ends(system, output, X[rows], own))
+            silent = np.isneginf(own[1]).all(axis=1) | ~np.isfinite(found[0])
+            fallback = np.nan if system.fallback is None else system.fallback[output]
+            ends[:, rows, output] = np.where(silent, fallback, found)
+    left, right = ends[..., 0] if system.n_outputs == 1 else ends
+    return left, right
+
+
+@np.errstate(invalid="ignore")  # of rows that fire no rule
+def _output_ends(system: FuzzySystem, output: int, X: Array, logs: Array) -> tuple[Array, Array]:
+    shrink, weights = level_table(system)
+    lower, upper = from_logs(logs, relative=system.defuzzifier == "average")
+    c = centres(system, X, output)
+    if system.defuzzifier == "average" and not system.is_interval:
+        return ((upper * c).sum(axis=1) / upper.sum(axis=1),) * 2
+    lower, upper = level_intervals(lower, upper, shrink)
+    e = shrink[:, None] * system.consequent_spreads[:, output]
+    left, right = c[:, None] - e, c[:, None] + e
+    if system.on_grid and system.output_sets and system.output_ranges is not None:
+        sets = system.output_sets
+        first, last = system.output_ranges[output]
+        grid = np.linspace(first, last, sets.points)
+        low, up = concluded_grades(sets, output, grid)
+        low, up = level_intervals(low, up, shrink)
+        shapes = (aggregate(sets, f, g.swapaxes(0, 1)) for f, g in ((lower, low), (upper, up)))
+        left, right = defuzzify(system.defuzzifier, grid, *shapes)
+    elif system.defuzzifier == "sum":
+        left = np.minimum(lower * left, upper * left).sum(axis=-1)
+        right = np.maximum(lower * right, upper * right).sum(axis=-1)
+    else:
+        left, right = karnik_mendel(lower, upper, left, right)
+    return left @ weights, right @ weights
 
 
 def predict(system: FuzzySystem, X: Any) -> Array:
@@ -99,7 +92,3 @@ def _checked(system: FuzzySystem, X: Any) -> Array:
     rows = Rows(X, system.n_inputs, system.input_names)
     rows.require_finite(0, rows.count)
     return rows.take(0, rows.count)
-
-
-def _flushed_exp(power: Array) -> Array:
-    return np.where(power < -700, 0, np.exp(np.maximum(power, -700)))

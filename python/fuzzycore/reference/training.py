@@ -5,8 +5,9 @@ import numpy as np
 from ..model import parameters
 from ..model.checks import Array
 from ..model.system import FuzzySystem
+from .firings import strengths
 from .gradients import gradient
-from .inference import centres, strengths
+from .inference import centres
 from .least_squares import absorb, solve
 from .reduction import least_average
 

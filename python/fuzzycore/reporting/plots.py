@@ -1,15 +1,27 @@
 """Plots, drawn on matplotlib axes without touching pyplot's global state."""
 
+import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..formats.atomic import PathLike, replacing
+from ..model import checks
 from ..model.checks import Array
+from ..model.predictor import Predictor, predictor_of
+from ..model.rule_base import span
+from ..model.sets import Sets
+from ..model.silence import NoRuleWarning
+from ..model.system import FuzzySystem
+
+MOST_SETS = 40  # in one panel
+COLUMNS = 3
 
 
 def measured_against_predicted(axes: Any, measured: Array, predicted: Array, label: str) -> None:
-    span = [min(measured.min(), predicted.min()), max(measured.max(), predicted.max())]
-    axes.plot(span, span, color="0.6", linewidth=1)
+    ends = [min(measured.min(), predicted.min()), max(measured.max(), predicted.max())]
+    axes.plot(ends, ends, color="0.6", linewidth=1)
     axes.scatter(measured, predicted, s=12, alpha=0.7)
     axes.set_xlabel(f"measured {label}", parse_math=False)
     axes.set_ylabel(f"predicted {label}", parse_math=False)
@@ -21,3 +33,103 @@ def in_row_order(axes: Any, measured: Array, predicted: Array, label: str) -> No
     axes.scatter(rows, measured, s=10, color="black", label="measured", zorder=3)
     axes.set_ylabel(label, parse_math=False)
     axes.legend()
+
+
+def sets(model: Any, variable: str | None = None, axes: Any = None) -> Any:
+    """Draw a variable's sets, with each footprint of uncertainty shaded. Returns the axes.
+
+    `variable` names an input or a Mamdani output; the first input if omitted.
+    """
+    predictor, axes = predictor_of(model), axes or _figure(1).subplots()
+    system = predictor.system
+    variable = checks.choice("variable", variable or system.input_labels[0], _with_sets(system))
+    if variable in system.input_labels:
+        table, at = system.sets, system.input_labels.index(variable)
+        limits = _input_ranges(predictor)[at]
+    else:
+        assert system.output_sets is not None
+        assert system.output_ranges is not None
+        table, at = system.output_sets.sets, system.output_labels.index(variable)
+        limits = system.output_ranges[at]
+    own, x = np.flatnonzero(table.inputs == at), np.linspace(limits[0], limits[1], 401)
+    for j in own[:MOST_SETS]:
+        (lower,), (upper,) = Sets.of([0], [table[j]]).grades(x)
+        (line,) = axes.plot(x, upper, linewidth=1.2)
+        axes.fill_between(x, lower, upper, color=line.get_color(), alpha=0.25, linewidth=0)
+        if table.names and table.names[j]:
+            top = x[upper >= 0.999 * upper.max()].mean()
+            axes.text(top, 1.03, table.names[j], ha="center", parse_math=False)
+    shown = f" ({MOST_SETS} of {len(own):,} sets)" if len(own) > MOST_SETS else ""
+    axes.set_xlabel(variable + shown, parse_math=False)
+    axes.set(ylabel="grade", ylim=(0, 1.13))
+    return axes
+
+
+def surface(
+    model: Any, inputs: Any = None, output: str | None = None, at: Any = None, axes: Any = None
+) -> Any:
+    """Draw a system's output over one or two `inputs`, the first two if omitted. Returns the axes.
+
+    Other inputs are held at their values in the dict `at`, or else at the middle of their range.
+    Where no rule fires, the plot is blank.
+    """
+    predictor, axes = predictor_of(model), axes or _figure(1).subplots()
+    system, limits = predictor.system, _input_ranges(predictor)
+    labels = system.input_labels
+    names = [inputs] if isinstance(inputs, str) else list(inputs or labels[:2])
+    if len(set(names)) != len(names) or len(names) > 2:
+        raise ValueError(f"inputs must be one name or two, not {names}")
+    shown = [labels.index(checks.choice("inputs", name, labels)) for name in names]
+    output = checks.choice("output", output or system.output_labels[0], system.output_labels)
+    grids = np.meshgrid(*(np.linspace(limits[q, 0], limits[q, 1], 81) for q in shown))
+    X = np.tile(limits.mean(axis=1), (grids[0].size, 1))
+    for name, value in (at or {}).items():
+        X[:, labels.index(checks.choice("a key of at", name, labels))] = value
+    X[:, shown] = np.column_stack([grid.ravel() for grid in grids])
+    with warnings.catch_warnings(action="ignore", category=NoRuleWarning):
+        y = system.predict(X).reshape(len(X), -1)[:, system.output_labels.index(output)]
+    axes.set_xlabel(names[0], parse_math=False)
+    axes.set_ylabel(output if len(names) == 1 else names[1], parse_math=False)
+    if len(names) == 1:
+        axes.plot(grids[0], y)
+    else:
+        mesh = axes.pcolormesh(*grids, y.reshape(grids[0].shape), shading="gouraud")
+        axes.figure.colorbar(mesh, ax=axes).set_label(output, parse_math=False)
+    return axes
+
+
+def overview(model: Any, most: int = 11) -> Any:
+    """A figure of the first `most` variables' sets, and the output surface."""
+    variables = _with_sets(predictor_of(model).system)[:most]
+    figure = _figure(len(variables) + 1)
+    columns = min(len(variables) + 1, COLUMNS)
+    rows = len(variables) // columns + 1
+    for place, variable in enumerate(variables, 1):
+        sets(model, variable, figure.add_subplot(rows, columns, place))
+    surface(model, axes=figure.add_subplot(rows, columns, len(variables) + 1))
+    return figure
+
+
+def save_figure(figure: Any, path: PathLike) -> None:
+    with replacing(path) as file:
+        figure.savefig(file, format=Path(path).suffix[1:] or "png", dpi=120)
+
+
+def _figure(panels: int) -> Any:
+    from matplotlib.figure import Figure
+
+    size = (4.6 * min(panels, COLUMNS), 3.2 * -(-panels // COLUMNS))
+    return Figure(figsize=size, layout="constrained")
+
+
+def _with_sets(system: FuzzySystem) -> tuple[str, ...]:
+    return system.input_labels + (system.output_labels if system.output_sets else ())
+
+
+def _input_ranges(predictor: Predictor) -> Array:
+    system = predictor.system
+    if predictor.training_range is not None:
+        return np.array([span(ends) for ends in predictor.training_range.T])
+    if system.input_ranges is not None:
+        return system.input_ranges
+    return np.array([system.sets.extent(q) for q in range(system.n_inputs)])

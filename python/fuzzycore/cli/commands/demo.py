@@ -77,11 +77,8 @@ def _seconds(job: Callable[[], Any]) -> float:
 
 
 def _plot(path: str, measured: Any, predicted: Any) -> None:
-    from pathlib import Path
-
     from matplotlib.figure import Figure
 
-    from ...formats.atomic import replacing
     from ...reporting import plots
 
     figure = Figure(figsize=(11, 4), layout="constrained")
@@ -91,5 +88,4 @@ def _plot(path: str, measured: Any, predicted: Any) -> None:
     left.set_xlabel("held-out bar")
     plots.measured_against_predicted(right, measured, predicted, label)
     figure.suptitle(f"{MODEL} on a simulated hot strip mill")
-    with replacing(path) as file:
-        figure.savefig(file, format=Path(path).suffix[1:] or "png", dpi=120)
+    plots.save_figure(figure, path)

@@ -2,19 +2,33 @@
 
 import click
 
+from ..common import check_output
+
 
 @click.command()
 @click.argument("model")
-def show(model: str) -> None:
-    """Print MODEL's rules, and what it was trained on."""
+@click.option("--exact", is_flag=True, help="Print numbers in full, not rounded to five digits.")
+@click.option("--plot", metavar="FILE", help="Also draw the sets and the output surface.")
+def show(model: str, exact: bool, plot: str | None) -> None:
+    """Print the rules of MODEL, a model file or a .fis file, and what it was trained on."""
+    if plot:
+        check_output(plot, model)
+
     from ...formats.model_file import load_predictor
 
     predictor = load_predictor(model)
-    for key, value in predictor.provenance.items():
-        click.echo(f"# {key}: {value}")
+    facts = [f"{key}: {value}" for key, value in predictor.provenance.items()]
     if predictor.training_range is not None:
-        for name, (low, high) in zip(
-            predictor.system.input_labels, predictor.training_range.T, strict=True
-        ):
-            click.echo(f"# {name} was trained from {low:.6g} to {high:.6g}")
-    click.echo(predictor.system.describe())
+        limits = zip(predictor.system.input_labels, predictor.training_range.T, strict=True)
+        facts += (
+            f"{name} was trained from {low:.6g} to {high:.6g}" for name, (low, high) in limits
+        )
+    if predictor.baseline is not None:
+        facts.append(f"the prediction is {predictor.baseline} minus the output of these rules")
+    for fact in facts:
+        click.echo(f"# {' '.join(fact.split())}")
+    click.echo(predictor.system.describe(None if exact else 5))
+    if plot:
+        from ...reporting import plots
+
+        plots.save_figure(plots.overview(predictor), plot)

@@ -1,0 +1,126 @@
+# Mamdani outputs on a grid: implication, aggregation, and the defuzzifiers that pick a point.
+
+from libc.math cimport NAN
+
+from fuzzycore.lanes cimport BLOCK, Source, Target, Width, lanes, larger, mad, smaller
+
+
+cdef enum Defuzzifier:  # as in model/engine.py
+    AVERAGE
+    WEIGHTED_SUM
+    CENTROID
+    BISECTOR
+    MEAN_OF_MAXIMA
+    SMALLEST_OF_MAXIMA
+    LARGEST_OF_MAXIMA
+
+
+cdef struct OutputSets:  # of one output
+    # Rules that conclude the same set make one term, where the operators allow that.
+    Py_ssize_t terms
+    bint clip                  # the implication is min, not the product
+    bint add, overlap          # the aggregation is neither: max; add: sum; both: probor
+    const Py_ssize_t* term_of  # [rule], or -1
+    const Py_ssize_t* term     # [term][3]: its line of `grades`, and the points where that is not 0
+    const double* grades       # [line][lower, upper][point]
+    const double* grid         # [point], rising
+    const double* zeros        # [point]
+    const int* order           # [end][point]
+
+
+cdef inline void merge_rules(
+    Width* width, const OutputSets* sets, Py_ssize_t rules, Source firing, Target strength
+) noexcept nogil:
+    cdef Py_ssize_t n = lanes(width), i, r, at
+    cdef bint add = sets.add
+    for r in range(sets.terms * n):
+        strength[r] = 0.0
+    for i in range(rules):
+        at = sets.term_of[i] * n
+        if at >= 0:
+            for r in range(n):
+                strength[at + r] = (
+                    strength[at + r] + firing[i * n + r] if add
+                    else larger(strength[at + r], firing[i * n + r])
+                )
+
+
+cdef inline void imply(
+    Width* width, Py_ssize_t start, Py_ssize_t stop, Source own, Source other, double inset,
+    bint clip, bint add, bint overlap, Source strength, Target shape,
+) noexcept nogil:
+    cdef Py_ssize_t n = lanes(width), k, r
+    cdef double grade, implied, old
+    for k in range(start, stop):
+        grade = mad(inset, other[k] - own[k], own[k])
+        for r in range(n):
+            implied = smaller(grade, strength[r]) if clip else grade * strength[r]
+            old = shape[k * n + r]
+            implied = mad(-implied, old, implied) if overlap else implied
+            shape[k * n + r] = old + implied if add else larger(old, implied)
+
+
+cdef inline void aggregate(
+    Width* width, const OutputSets* sets, Py_ssize_t points, Py_ssize_t side, double shrink,
+    const double* strength, double* shape,
+) noexcept nogil:
+    """The lower (side 0) or upper output shape, [point][lane], with the sets shrunk to a level."""
+    cdef Py_ssize_t n = lanes(width), t, r
+    cdef const Py_ssize_t* term
+    cdef const double* own
+    cdef const double* other
+    cdef double peak, inset = 0.5 - 0.5 * shrink
+    for r in range(points * n):
+        shape[r] = 0.0
+    for t in range(sets.terms):
+        term, peak = sets.term + 3 * t, 0.0
+        for r in range(n):
+            peak += strength[t * n + r]
+        if peak == 0:
+            continue
+        own = sets.grades + (2 * term[0] + side) * points
+        other = sets.grades + (2 * term[0] + 1 - side) * points
+        if sets.clip and not sets.add:  # the usual operators, as constants to compile for
+            imply(width, term[1], term[2], own, other, inset, 1, 0, 0, strength + t * n, shape)
+        else:
+            imply(
+                width, term[1], term[2], own, other, inset, sets.clip, sets.add, sets.overlap,
+                strength + t * n, shape,
+            )
+
+
+cdef inline void pick_point(
+    Width* width, int defuzzifier, Py_ssize_t points, Source grid, Source shape, Target result
+) noexcept nogil:
+    """The bisector or a maximum of `shape`; NaN if it is empty. Ties are judged to 1e-12."""
+    cdef double goal[BLOCK]
+    cdef double count[BLOCK]
+    cdef Py_ssize_t n = lanes(width), k, r
+    cdef bint bisector = defuzzifier == BISECTOR, hit
+    for r in range(n):
+        goal[r] = count[r] = result[r] = 0.0
+    for k in range(points):
+        for r in range(n):
+            goal[r] = goal[r] + shape[k * n + r] if bisector else larger(goal[r], shape[k * n + r])
+    for r in range(n):
+        goal[r] *= (1 - 1e-12) * (0.5 if bisector else 1.0)
+    for k in range(points):
+        if bisector:  # `count` is the area before this point
+            for r in range(n):
+                result[r] = grid[k] if count[r] < goal[r] else result[r]
+                count[r] += shape[k * n + r]
+        elif defuzzifier == MEAN_OF_MAXIMA:
+            for r in range(n):
+                hit = shape[k * n + r] >= goal[r]
+                result[r] += grid[k] if hit else 0.0
+                count[r] += 1.0 if hit else 0.0
+        elif defuzzifier == SMALLEST_OF_MAXIMA:
+            for r in range(n):
+                hit = shape[(points - 1 - k) * n + r] >= goal[r]
+                result[r] = grid[points - 1 - k] if hit else result[r]
+        else:
+            for r in range(n):
+                result[r] = grid[k] if shape[k * n + r] >= goal[r] else result[r]
+    for r in range(n):
+        result[r] = result[r] / count[r] if defuzzifier == MEAN_OF_MAXIMA else result[r]
+        result[r] = result[r] if goal[r] > 0 else NAN

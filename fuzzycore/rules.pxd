@@ -1,0 +1,89 @@
+# Depths, -log2(firing), of any rules: each set is graded once, and the rules join the grades.
+
+from libc.math cimport INFINITY, fabs
+
+from fuzzycore.curves cimport Curve, curve_depths
+from fuzzycore.gaussian cimport Antecedents
+from fuzzycore.lanes cimport BLOCK, Source, Target, Width, lanes, larger, smaller
+from fuzzycore.powers cimport depth_of, exp2_flushed
+
+
+cdef enum Join:  # as in model/engine.py
+    PRODUCT
+    MINIMUM
+    MAXIMUM
+    PROBOR
+    SUM
+
+
+cdef struct RuleTable:
+    # A literal is a set or its negation; literal j < sets is set j, and the negations follow.
+    Py_ssize_t negations
+    const Curve* curves        # [set][lower, upper]
+    const Py_ssize_t* negated  # [negation] -> set
+    const Py_ssize_t* start    # [rule + 1], into `literal`
+    const Py_ssize_t* literal
+    const Py_ssize_t* join     # [rule]
+
+
+cdef inline void negate(Width* width, Source depth, Target result) noexcept nogil:
+    cdef Py_ssize_t r
+    for r in range(lanes(width)):
+        result[r] = depth_of(1 - exp2_flushed(-depth[r]))
+
+
+cdef inline void grade_literals(
+    Width* width, const Antecedents* a, const RuleTable* table, const double* x, double* lower,
+    double* upper,
+) noexcept nogil:
+    """Fill `lower` and `upper`, [literal][lane]. For type-1 they are one array."""
+    cdef Py_ssize_t n = lanes(width), j, r
+    cdef const double* column
+    for j in range(a.sets):
+        column = x + a.input_of[j] * n
+        curve_depths(width, table.curves[2 * j + 1], False, a.minimum, column, upper + j * n)
+        if a.interval:
+            curve_depths(width, table.curves[2 * j], True, a.minimum, column, lower + j * n)
+            for r in range(j * n, j * n + n):
+                lower[r] = larger(lower[r], upper[r])
+    for j in range(table.negations):
+        negate(width, lower + table.negated[j] * n, upper + (a.sets + j) * n)
+        if a.interval:
+            negate(width, upper + table.negated[j] * n, lower + (a.sets + j) * n)
+
+
+cdef inline double either(double first, double second, bint overlap) noexcept nogil:
+    """The depth of a + b, less a * b if they `overlap`, with the larger grade factored out."""
+    cdef double least = smaller(first, second)
+    cdef double rest = 1 - exp2_flushed(-least) if overlap else 1.0
+    return least + depth_of(1 + exp2_flushed(-fabs(first - second)) * rest)
+
+
+cdef inline void join_literals(
+    Width* width, const RuleTable* table, Py_ssize_t rules, Source weight, Source grades,
+    Target depth,
+) noexcept nogil:
+    """Each rule's depth, including that of its `weight`."""
+    cdef double total[BLOCK]
+    cdef Py_ssize_t n = lanes(width), i, j, r, join
+    cdef const double* grade
+    for i in range(rules):
+        join = table.join[i]
+        for r in range(n):
+            total[r] = 0.0 if join <= MINIMUM else INFINITY
+        for j in range(table.start[i], table.start[i + 1]):
+            grade = grades + table.literal[j] * n
+            if join == PRODUCT:
+                for r in range(n):
+                    total[r] += grade[r]
+            elif join == MINIMUM:
+                for r in range(n):
+                    total[r] = larger(total[r], grade[r])
+            elif join == MAXIMUM:
+                for r in range(n):
+                    total[r] = smaller(total[r], grade[r])
+            else:
+                for r in range(n):
+                    total[r] = either(total[r], grade[r], join == PROBOR)
+        for r in range(n):
+            depth[i * n + r] = total[r] + weight[i]

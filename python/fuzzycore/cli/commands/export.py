@@ -1,0 +1,26 @@
+"""fuzzycore export"""
+
+from pathlib import Path
+
+import click
+
+from ..common import check_output
+
+
+@click.command()
+@click.argument("model")
+@click.option("-o", "--output", required=True, metavar="OUT", help="NAME.c, NAME.fis or NAME.fz.")
+def export(model: str, output: str) -> None:
+    """Write MODEL as C99 source with its header, for MATLAB, or as a model file."""
+    from ...formats.c_export import export_c
+    from ...formats.fis import write_fis
+    from ...formats.model_file import load_predictor, save
+
+    writers = {".c": export_c, ".fis": write_fis, ".fz": save}
+    suffix = Path(output).suffix.lower()
+    if suffix not in writers:
+        raise ValueError(f"the output must end in one of {', '.join(writers)}, not {output!r}")
+    check_output(output, model)
+    writers[suffix](load_predictor(model), output)
+    header = f" and {Path(output).with_suffix('.h')}" if suffix == ".c" else ""
+    click.echo(f"Saved {output}{header}")

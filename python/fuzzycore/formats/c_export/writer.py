@@ -1,0 +1,114 @@
+"""The two files, and the function that users call."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from ... import __version__
+from ...model.description import headline
+from ...model.predictor import Predictor, predictor_of
+from ...model.rule_base import unused_name
+from ..atomic import PathLike, replacing
+from .spelling import comment, identifier, table
+from .tables import system_code
+
+
+def export_c(model: Any, path: PathLike) -> None:
+    """Write a system or a fitted model to NAME.c and NAME.h, which need only libm.
+
+    The header declares `double NAME_predict(const double *x)`, or for several outputs
+    `void NAME_predict(const double *x, double *y)`, and says what `x` holds.
+    """
+    predictor, source = predictor_of(model), Path(path)
+    if source.suffix != ".c":
+        raise ValueError(f"the path must end in .c, not {source.name!r}")
+    header = source.with_suffix(".h")
+    if not header.name.isprintable() or re.search(r"""["'\\]|\?\?""", header.name):
+        raise ValueError(f"C cannot include {header.name!r}; choose a name without such signs")
+    name = identifier(source.stem)
+    name = name if name[:1].isalpha() else f"fuzzy_{name}".rstrip("_")
+    signature = f"double {name}_predict(const double *x)"
+    if predictor.system.n_outputs > 1:
+        signature = f"void {name}_predict(const double *x, double *y)"
+    title = comment(f"{name}: {headline(predictor.system)}. Written by fuzzycore {__version__}.")
+    code = (
+        f'{title}\n#include "{header.name}"\n\n#include <math.h>\n\n'
+        + system_code(predictor.system)
+        + _entry_point(predictor, signature)
+    )
+    with replacing(source) as source_file, replacing(header) as header_file:
+        source_file.write(code.encode())
+        header_file.write(f"{title}\n{_header(predictor, name.upper(), signature)}".encode())
+
+
+def _header(predictor: Predictor, prefix: str, signature: str) -> str:
+    system, depth = predictor.system, predictor.encoding.depth
+    defined: dict[str, str] = {}
+
+    def define(kind: str, text: str, value: int) -> None:
+        macro = unused_name(f"{prefix}_{kind}_{identifier(text).upper() or value}", defined)
+        defined[macro] = f"#define {macro} {value} {comment(text)}"
+
+    define("N", "columns", len(predictor.columns))
+    define("N", "rows", depth + 1)
+    define("N", "outputs", system.n_outputs)
+    for kind, names in (("X", predictor.columns), ("Y", predictor.targets)):
+        for at, text in enumerate(names):
+            define(kind, text, at)
+    for column, texts in predictor.categories.items():
+        for code, text in enumerate(texts):
+            define("CODE", f"{column}={text}", code)
+
+    points = system.output_sets.points if system.on_grid and system.output_sets else 0
+    stack = 8 * (8 * system.n_rules + 2 * len(system.sets) + system.n_inputs + 4 * points)
+    notes = [f"x holds a value for each {prefix}_X_ above."]
+    if depth:
+        notes.append(f"It holds {prefix}_N_ROWS such rows one after another, the newest first.")
+    if predictor.categories:
+        notes.append(f"A category is given as its {prefix}_CODE_.")
+    notes.append("The result is NAN for an input that is not finite, or an unknown category.")
+    if system.fallback is None and (system.on_grid or not system.has_plain_rules):
+        notes.append("It is also NAN where no rule fires.")
+    notes.append(f"It keeps no state, and takes about {stack // 1000 + 1} kB of stack.")
+    guard = f"{prefix}_H_INCLUDED"
+    return "\n".join(
+        [
+            f"#ifndef {guard}\n#define {guard}\n",
+            *defined.values(),
+            '\n#ifdef __cplusplus\nextern "C" {\n#endif\n',
+            "/* " + "\n * ".join(notes) + " */",
+            f"{signature};\n\n#ifdef __cplusplus\n}}\n#endif\n#endif\n",
+        ]
+    )
+
+
+def _entry_point(predictor: Predictor, signature: str) -> str:
+    sources, width = predictor.encoding.sources, len(predictor.columns)
+    counts = [len(predictor.categories.get(name, ())) for name in predictor.columns]
+    lines = [[s.lag * width + s.column, s.category, counts[s.column]] for s in sources]
+    valid, result = "1", "evaluate({}, inputs, logs)"
+    if predictor.baseline is not None:
+        baseline = f"x[{predictor.columns.index(predictor.baseline)}]"
+        valid, result = f"isfinite({baseline})", f"{baseline} - {result}"
+    ending = f"return valid ? {result.format(0)} : NAN;"
+    if (outputs := predictor.system.n_outputs) > 1:
+        ending = f"for (q = 0; q < {outputs}; q++) y[q] = valid ? {result.format('q')} : NAN;"
+    return f"""
+/* Where each input is in x. An input with a category is 1 where x holds that code, else 0. */
+typedef struct {{ long at; int category, categories; }} Source;
+{table("Source sources[INPUTS]", lines, [source.name for source in sources])}
+{signature} {{
+    double inputs[INPUTS], logs[RULES][2];
+    int q, valid = {valid};
+    for (q = 0; q < INPUTS; q++) {{
+        double value = inputs[q] = x[sources[q].at];
+        if (!isfinite(value)) valid = 0;
+        if (sources[q].category >= 0) {{
+            if (value != floor(value) || value < 0 || value >= sources[q].categories) valid = 0;
+            inputs[q] = value == sources[q].category;
+        }}
+    }}
+    if (valid) fire(inputs, logs);
+    {ending}
+}}
+"""
