@@ -90,8 +90,9 @@ cdef class Engine:
 
     cdef place_table(self, table):
         self.system.table = RuleTable(
-            len(table.negated), <const Curve*>doubles(table.curves), indices(table.negated),
-            indices(table.start), indices(table.literal), indices(table.join),
+            len(table.negated), <const Curve*>doubles(table.curves), doubles(table.anchors),
+            table.moving, indices(table.negated), indices(table.start), indices(table.literal),
+            indices(table.join),
         )
         self.system.weight, self.system.omits = doubles(table.weight), table.omits
         self.system.output_weight = doubles(table.output_weight)

@@ -46,7 +46,8 @@ cdef inline void fire(
             )
     else:
         grade_literals(
-            width, &system.antecedents, &system.table, work.x, work.lower_grade, work.upper_grade
+            width, &system.antecedents, &system.table, work.x, NULL, work.lower_grade,
+            work.upper_grade,
         )
         join_literals(width, &system.table, rules, weight, work.upper_grade, work.upper)
         if interval:

@@ -3,16 +3,15 @@
 # At the Karnik-Mendel optimum the choice of upper or lower firings can be held fixed, so an end is
 # an ordinary weighted average. The chain runs from there through the levels to the sets.
 
-from libc.math cimport copysign, fabs
+from libc.math cimport INFINITY
 from libc.string cimport memset
 
 from fuzzycore.consequents cimport Consequents, consequent_centres
-from fuzzycore.gaussian cimport (
-    FIELDS, GAIN, KNEE, Antecedents, constants_of, lower_root, upper_root,
-)
-from fuzzycore.lanes cimport Row, Source, Target, larger
+from fuzzycore.gaussian cimport Antecedents
+from fuzzycore.lanes cimport Row, Source, Target
 from fuzzycore.levels cimport LevelTable, Piece, shrink_consequents, shrink_firing
 from fuzzycore.reduction cimport iterate_unsorted, mirror, weighted_average
+from fuzzycore.set_gradients cimport chain_to_sets, credits_size
 from fuzzycore.sweep cimport Sweep, advance, first_side, look_ahead, start_sweeps
 from fuzzycore.system cimport Scratch, System
 
@@ -21,8 +20,7 @@ cdef struct Chain:
     # The prediction's derivatives by what lies between it and the parameters.
     double* lower      # [rule], by the logarithm of the firing, which stays finite far from rules
     double* upper
-    double* set_lower  # [set], by the logarithm of the grade
-    double* set_upper
+    double* credits    # for chain_to_sets
     double* side       # [rule]: 1 where the end at hand takes the upper firing, else -1
     double* centre     # [rule]; these two point into the gradient itself
     double* spread
@@ -35,14 +33,12 @@ cdef struct Shares:
 
 
 cdef inline Py_ssize_t chain_size(const Antecedents* a) noexcept nogil:
-    return 3 * a.rules + 2 * a.sets
+    return 3 * a.rules + credits_size(a)
 
 
 cdef inline void place_chain(Chain* chain, const Antecedents* a, double* memory) noexcept nogil:
     chain.lower, chain.upper = memory, memory + a.rules
-    chain.set_lower = memory + 2 * a.rules
-    chain.set_upper = chain.set_lower + a.sets
-    chain.side = chain.set_upper + a.sets
+    chain.side, chain.credits = memory + 2 * a.rules, memory + 3 * a.rules
 
 
 cdef inline Py_ssize_t consequent_size(const System* system) noexcept nogil:
@@ -202,77 +198,25 @@ cdef inline double chain_average(Py_ssize_t rules, Scratch* work, Chain* chain) 
     return result
 
 
-cdef inline void credit_sets(const Antecedents* a, const double* x, Chain* chain) noexcept nogil:
-    """Pass each rule's derivative to all its sets, or under min to the one that limits it."""
-    cdef Py_ssize_t i, q, at, lowest = 0, highest = 0
-    cdef double distance, z, low, up
-    cdef const double* cell
-    for i in range(a.rules):
-        low = up = -1.0
-        for q in range(a.inputs):
-            at = a.index[i * a.inputs + q]
-            if at < 0:
-                continue
-            if not a.minimum:
-                chain.set_lower[at] += chain.lower[i]
-                chain.set_upper[at] += chain.upper[i]
-                continue
-            cell, distance = constants_of(a, i) + q * FIELDS, fabs(x[q] - a.mean[at])
-            z = upper_root(distance, a.spread[at], cell[GAIN])
-            if z > up:
-                up, highest = z, at
-            z = larger(lower_root(distance, a.spread[at], cell[GAIN]), cell[KNEE])
-            if z > low:
-                low, lowest = z, at
-        if up >= 0:
-            chain.set_lower[lowest] += chain.lower[i]
-            chain.set_upper[highest] += chain.upper[i]
-
-
-cdef inline void differentiate_sets(
-    const Antecedents* a, const double* x, const Chain* chain,
-    Target by_mean, Target by_spread, Target by_sigma,
-) noexcept nogil:
-    """From the logarithms of the grades, -z**2 / 2, to the sets' parameters."""
-    cdef Py_ssize_t at
-    cdef double offset, distance, h, sigma, noise, sharp, widening, near, far, low, up
-    cdef bint inner
-    for at in range(a.sets):
-        offset, noise = x[a.input_of[at]] - a.mean[at], a.noise[a.input_of[at]]
-        distance, h, sigma = fabs(offset), a.spread[at], a.sigma[at]
-        if a.minimum:
-            widening, inner = sigma + noise, distance * sigma < h * noise
-            sharp = 1 / (widening * widening)
-        else:
-            widening, inner = sigma, distance * sigma * sigma < h * noise * noise
-            sharp = 1 / (sigma * sigma + noise * noise)
-        near, far = larger(distance - h, 0.0) * sharp, (distance + h) * sharp
-        up = chain.set_upper[at] * near
-        low = 0.0 if inner else chain.set_lower[at] * far
-        by_mean[at] = copysign(1.0, offset) * (up + low)
-        by_spread[at] = up - low if a.interval else 0.0
-        by_sigma[at] = (up * near + low * far) * widening
-        if inner:
-            low = chain.set_lower[at] * h / (sigma * sigma)
-            by_spread[at] -= low
-            by_sigma[at] += low * h / sigma
-            if not a.minimum:
-                by_mean[at] += chain.set_lower[at] * offset / (noise * noise)
-
-
 cdef inline double differentiate(
     const System* system, Py_ssize_t output, Scratch* work, Chain* chain, double* gradient
 ) noexcept nogil:
-    """One output's prediction and `gradient`, from the row and its firings in `work`."""
+    """One output's prediction and `gradient`, from the row and its firings in `work`.
+
+    A row that fires no rule gives 0 and no gradient.
+    """
     cdef Row* row = NULL
     cdef const Antecedents* a = &system.antecedents
     cdef const Consequents* c = system.consequents + output
     cdef double result
     cdef Py_ssize_t q, i
+    if work.shallowest[0] == INFINITY:
+        memset(gradient, 0, gradient_size(system) * sizeof(double))
+        return 0.0
     chain.centre = gradient + 3 * a.sets
     chain.spread = chain.centre + a.rules
     memset(chain.centre, 0, 2 * a.rules * sizeof(double))
-    memset(chain.lower, 0, 2 * (a.rules + a.sets) * sizeof(double))
+    memset(chain.lower, 0, 2 * a.rules * sizeof(double))
     consequent_centres(row, c, a.rules, a.inputs, work.x, work.centre)
     if a.interval:
         result = chain_interval(system, c, work, chain)
@@ -282,6 +226,5 @@ cdef inline double differentiate(
         for q in range(a.inputs):
             for i in range(a.rules):
                 chain.centre[(2 + q) * a.rules + i] = chain.centre[i] * work.x[q]
-    credit_sets(a, work.x, chain)
-    differentiate_sets(a, work.x, chain, gradient, gradient + a.sets, gradient + 2 * a.sets)
+    chain_to_sets(system, work, chain.lower, chain.upper, chain.credits, gradient)
     return result

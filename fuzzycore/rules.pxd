@@ -2,7 +2,7 @@
 
 from libc.math cimport INFINITY, fabs
 
-from fuzzycore.curves cimport Curve, curve_depths
+from fuzzycore.curves cimport GAUSSIAN, Curve, curve_depths
 from fuzzycore.gaussian cimport Antecedents
 from fuzzycore.lanes cimport BLOCK, Source, Target, Width, lanes, larger, smaller
 from fuzzycore.powers cimport depth_of, exp2_flushed
@@ -20,10 +20,21 @@ cdef struct RuleTable:
     # A literal is a set or its negation; literal j < sets is set j, and the negations follow.
     Py_ssize_t negations
     const Curve* curves        # [set][lower, upper]
+    const double* anchors      # [set][mean, deviation] at which `curves` hold
+    bint moving                # the sets' parameters may have left their anchors
     const Py_ssize_t* negated  # [negation] -> set
     const Py_ssize_t* start    # [rule + 1], into `literal`
     const Py_ssize_t* literal
     const Py_ssize_t* join     # [rule]
+
+
+cdef struct Nudge:  # of every set's parameters, in its deviations
+    double mean, spread, sigma
+
+
+cdef inline bint has_spread(const RuleTable* table, Py_ssize_t j) noexcept nogil:
+    cdef const Curve* pair = table.curves + 2 * j
+    return <int>pair[0].family == GAUSSIAN and <int>pair[1].family == GAUSSIAN
 
 
 cdef inline void negate(Width* width, Source depth, Target result) noexcept nogil:
@@ -33,17 +44,34 @@ cdef inline void negate(Width* width, Source depth, Target result) noexcept nogi
 
 
 cdef inline void grade_literals(
-    Width* width, const Antecedents* a, const RuleTable* table, const double* x, double* lower,
-    double* upper,
+    Width* width, const Antecedents* a, const RuleTable* table, const double* x, const Nudge* nudge,
+    double* lower, double* upper,
 ) noexcept nogil:
-    """Fill `lower` and `upper`, [literal][lane]. For type-1 they are one array."""
+    """Fill `lower` and `upper`, [literal][lane]. For type-1 they are one array.
+
+    A set that has moved, or is nudged, is graded by moving the readings the opposite way.
+    """
+    cdef double moved[BLOCK]
     cdef Py_ssize_t n = lanes(width), j, r
     cdef const double* column
+    cdef Curve low, up
+    cdef Nudge by = Nudge(0, 0, 0)
+    cdef double mean, ratio
+    if nudge != NULL:
+        by = nudge[0]
     for j in range(a.sets):
-        column = x + a.input_of[j] * n
-        curve_depths(width, table.curves[2 * j + 1], False, a.minimum, column, upper + j * n)
+        column, low, up = x + a.input_of[j] * n, table.curves[2 * j], table.curves[2 * j + 1]
+        if table.moving or nudge != NULL:
+            mean = a.mean[j] + by.mean * a.sigma[j]
+            ratio = table.anchors[2 * j + 1] / (a.sigma[j] * (1 + by.sigma))
+            for r in range(n):
+                moved[r] = table.anchors[2 * j] + (column[r] - mean) * ratio
+            column, low.noise, up.noise = moved, low.noise * ratio, up.noise * ratio
+            if has_spread(table, j):
+                low.c = up.c = (a.spread[j] + by.spread * a.sigma[j]) * ratio
+        curve_depths(width, up, False, a.minimum, column, upper + j * n)
         if a.interval:
-            curve_depths(width, table.curves[2 * j], True, a.minimum, column, lower + j * n)
+            curve_depths(width, low, True, a.minimum, column, lower + j * n)
             for r in range(j * n, j * n + n):
                 lower[r] = larger(lower[r], upper[r])
     for j in range(table.negations):

@@ -1,6 +1,6 @@
 # One row's step of BP-BP and OLS-BP.
 
-from libc.math cimport fabs, sqrt
+from libc.math cimport INFINITY, fabs, sqrt
 from libc.string cimport memcpy, memset
 
 from fuzzycore.consequents cimport consequent_centres
@@ -108,6 +108,8 @@ cdef inline void learn_row(
     cdef Py_ssize_t size = gradient_size(system), output
     cdef double* gradient
     fire(row, system, system.weight, True, work)
+    if work.shallowest[0] == INFINITY:
+        return
     for output in range(system.outputs):
         gradient = learner.gradients + output * (size + 1)
         gradient[size] = y[output] - differentiate(system, output, work, chain, gradient)
@@ -115,4 +117,5 @@ cdef inline void learn_row(
         if learner.unknowns:
             refit_consequents(system, learner, output, y[output], weight, work, chain)
         descend(system, learner, output, weight)
-    derive_constants(&system.antecedents)
+    if system.plain:
+        derive_constants(&system.antecedents)

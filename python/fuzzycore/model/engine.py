@@ -22,6 +22,8 @@ MOST_PRESORTED = 2_000_000  # levels x rules x outputs; 16 MB of orders
 
 class TablePlan(NamedTuple):
     curves: Array
+    anchors: Array
+    moving: bool
     negated: Array
     start: Array
     literal: Array
@@ -108,7 +110,7 @@ def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
             interval=interval,
             minimum=system.tnorm == "min",
             linear=linear,
-            table=None if system.has_plain_rules else plan_table(system),
+            table=None if system.has_plain_rules else plan_table(system)._replace(moving=trainable),
             levels=plan,
             defuzzifier=DEFUZZIFIERS.index(system.defuzzifier),
             order=order,
@@ -119,11 +121,13 @@ def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
 
 
 def require_trainable(system: FuzzySystem) -> None:
-    if not system.has_plain_rules or system.output_sets or system.defuzzifier != "average":
-        raise ValueError(
-            "only weighted averages of Gaussian rules joined by 'and' can be trained, without "
-            "'not', weights, omitted outputs, uncertain deviations or output sets"
-        )
+    for obstacle, remedy in [
+        (system.output_sets, "output sets; give it their centroids, `consequents`, as numbers"),
+        (system.defuzzifier != "average", "a weighted sum; use the average"),
+        (system.omitted is not None, "rules that omit an output; train each output on its own"),
+    ]:
+        if obstacle:
+            raise ValueError(f"a system cannot be trained with {remedy}")
 
 
 def plan_table(system: FuzzySystem) -> TablePlan:
@@ -149,7 +153,16 @@ def plan_table(system: FuzzySystem) -> TablePlan:
     output_weight = weight if omitted is None else np.where(omitted.T, np.inf, weight).ravel()
     start = np.concatenate([[0], present.sum(axis=1).cumsum()]).astype(np.intp)
     return TablePlan(
-        curves, negated, start, literal, join, weight, output_weight, omits=omitted is not None
+        curves=curves,
+        anchors=np.column_stack([sets.means, sets.sigmas]),
+        moving=False,
+        negated=negated,
+        start=start,
+        literal=literal,
+        join=join,
+        weight=weight,
+        output_weight=output_weight,
+        omits=omitted is not None,
     )
 
 

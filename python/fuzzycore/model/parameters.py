@@ -49,6 +49,8 @@ def pack(system: FuzzySystem) -> Array:
 def unpack(system: FuzzySystem, vector: Array) -> FuzzySystem:
     """`system` with the parameters in `vector`."""
     new = groups(system, vector)
+    if system.sets.shapes is not None:  # only Gaussians have a spread
+        new = new._replace(mean_spreads=new.mean_spreads * ~system.sets.shapes.any(axis=1))
     return replace(
         system,
         sets=replace(
