@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fuzzycore as fz
+from fuzzycore.cli.common import side_by_side
 from fuzzycore.reporting.metrics import rmse
 
 PAPER = "EWH IT3 NSFLS-1 (OLS-BP)"
@@ -33,14 +34,60 @@ def test_fit_predict_show(run, bars):
     assert run("show", "model.fz")[1].count("then entry_temp is") == 25
 
 
-def test_a_bad_row_stays_with_its_reason(run, bars):
-    run(*FIT, "--inputs", "exit_temp,travel_time")
-    Path("new.csv").write_text("id,travel_time,exit_temp\n007,18,1130\n008,Bad,1130\n009,18,1130\n")
-    assert run("predict", "model.fz", "new.csv", "-o", "out.csv")[0] == 0
-    table = pd.read_csv("out.csv", dtype={"id": str})
-    assert list(table["id"]) == ["007", "008", "009"]
-    assert list(table["prediction"].isna()) == [False, True, False]
-    assert "travel_time" in table["status"][1]
+def test_fit_says_what_it_used_and_predict_applies_the_same_screens(run, bars):
+    bars = bars.astype({"exit_temp": object})
+    bars.loc[:3, "exit_temp"] = ["Bad", -9999, 0, 2000]
+    bars.to_csv("bars.csv", index=False)
+    _, out, _ = run(*FIT, "--missing", "0", "--range", "exit_temp=:1300")
+    assert out.splitlines()[1:7] == [
+        f"Inputs: product ({bars['product'].nunique()} categories), exit_temp, travel_time",
+        "Left out coil: an identifier",
+        "Left out time: time stamps",
+        "Dropped 1 row where exit_temp is not a number",
+        "Dropped 2 rows where exit_temp is a missing-value code",
+        "Dropped 1 row where exit_temp is outside its valid range",
+    ]
+    table = pd.read_csv(io.StringIO(run("predict", "model.fz", "bars.csv")[1]))
+    assert list(table["prediction"].isna()) == [True] * 4 + [False] * 116
+
+
+def test_a_gap_does_not_shift_the_lags(run):
+    x = pd.Series(np.random.default_rng(0).random(300))
+    data = pd.DataFrame({"x": x.mask(x.index % 9 == 0), "y": 5 * x.shift(2).mask(x.index % 2 == 0)})
+    data.assign(n=range(300)).to_csv("d.csv", index=False)
+    status, out, _ = run("fit", "d.csv", "--target", "y", "--lags", "x=2,", "-o", "m.fz", *FIT[-2:])
+    usable = (data["y"].notna() & data["x"].shift(2).notna()).sum()
+    assert status == 0
+    assert f"fitted on all {usable} rows" in out
+    table = pd.read_csv(io.StringIO(run("predict", "m.fz", "d.csv")[1])).dropna()
+    assert rmse(table["prediction"], table["y"]) < 0.1
+
+
+def test_a_baseline_is_corrected_and_the_report_holds_text_as_text(run):
+    hostile = "<script>$\\x{$"
+    bars = fz.datasets.hot_strip_mill(120).rename(columns={"exit_temp": hostile})
+    bars.to_csv("bars.csv", index=False)
+    more = ("--baseline", "Model Estimate", "--exclude", "product", "--report", "r.html")
+    status, out, errors = run(*FIT, *more)
+    assert status == 0, errors
+    assert "nearly copies" not in out
+    X = bars[[hostile, "travel_time", "model_estimate"]]
+    model = fz.GreyBoxRegressor(fz.zoo.make(PAPER, random_state=0)).fit(X, bars["entry_temp"])
+    assert_allclose(fz.load("model.fz").predict(X), model.predict(X), rtol=1e-9)
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert all(part in page for part in ("baseline", "RMSE", "Rules", "&lt;script&gt;"))
+    assert "<script" not in page
+    assert page.count("src=") == page.count('src="data:image/png') >= 4
+
+
+def test_a_failed_job_stops_the_others():
+    def endless(progress):
+        while True:
+            progress(0.5)
+
+    with pytest.raises(ZeroDivisionError):
+        side_by_side("", [lambda progress: 1 / 0, endless])
+    assert side_by_side("", [lambda _, n=n: n for n in range(5)]) == list(range(5))
 
 
 @pytest.mark.parametrize(
@@ -54,6 +101,11 @@ def test_a_bad_row_stays_with_its_reason(run, bars):
         (("fit", "bars.csv", "--target", "entry_temp", "-o", "no/m.fz"), "no folder"),
         ((*FIT[:-1], "EWH IT4"), "no model is named"),
         ((*FIT, "--inputs", "entry_temp"), "is the target"),
+        ((*FIT, "--lags", "coil=2"), "not among"),
+        ((*FIT, "--lags", "500"), "fewer than two rows"),
+        ((*FIT, "--range", "exit_temp=9"), "--range"),
+        ((*FIT, "--report", "model.fz"), "two outputs"),
+        ((*FIT, "--baseline", "product"), "not a column of numbers"),
         (("predict", "bars.csv", "bars.csv", "-o", "out.csv"), "not a fuzzycore model"),
     ],
 )

@@ -18,7 +18,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             yield file
         return
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
+    draft = _draft_of(target)
     try:
         with open(draft, "xb") as file:
             if target.exists():
@@ -33,3 +33,30 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: PathLike) -> Iterator[Path]:
+    """A folder that appears at `path` only if the block ends without an error.
+
+    One that holds anything is never replaced. Unfinished files of writers that died are removed.
+    """
+    target = Path(os.path.realpath(path))
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise ValueError(f"{path} exists and is not an empty folder; remove it or choose another")
+    draft = _draft_of(target)
+    draft.mkdir()
+    try:
+        yield draft
+        for unfinished in draft.rglob(".*.part"):
+            unfinished.unlink(missing_ok=True)
+        if target.exists():
+            shutil.copymode(target, draft)
+            target.rmdir()
+        draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")

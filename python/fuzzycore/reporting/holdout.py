@@ -1,6 +1,5 @@
 """A model's error on rows that it has not seen, beside a linear fit's."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,35 +9,54 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ..model.checks import Array
-from .metrics import rmse
+from ..model.predictor import Predictor
 
 FEWEST_ROWS = 10
 
 
-class Score(NamedTuple):
+class Holdout(NamedTuple):
     split: str
-    rows: int
-    model: float
-    linear: float
+    measured: Array
+    estimates: dict[str, Array]
+    """By "fuzzy", "linear" and, for a grey box, "baseline"."""
 
 
-def splits(rows: int, seed: int) -> dict[str, Array]:
-    """Masks that hold out a fifth of the rows. Shuffling flatters data that is in time order."""
+def splits(usable: Array, seed: int) -> dict[str, Array]:
+    """Masks that hold out a fifth of the usable rows; none if they are too few.
+
+    Shuffling flatters data that is in time order.
+    """
+    rows = int(usable.sum())
+    if rows < FEWEST_ROWS:
+        return {}
     last = np.arange(rows) >= rows - rows // 5
-    return {"shuffled rows": np.random.default_rng(seed).permutation(last), "last rows": last}
+    masks = {"shuffled rows": np.zeros_like(usable), "last rows": np.zeros_like(usable)}
+    masks["shuffled rows"][usable] = np.random.default_rng(seed).permutation(last)
+    masks["last rows"][usable] = last
+    return masks
 
 
 def linear_fit(X: Any, y: Any) -> Any:
     return make_pipeline(StandardScaler(), LinearRegression()).fit(X, y)
 
 
-def holdout_scores(
-    fit: Callable[[pd.DataFrame, pd.Series], Any], X: pd.DataFrame, y: pd.Series, seed: int
-) -> list[Score]:
-    """The RMSE on each split of what `fit` makes of the other rows. None if rows are too few."""
-    scores = []
-    for name, held in splits(len(X), seed).items() if len(X) >= FEWEST_ROWS else ():
-        models = (train(X[~held], y[~held]) for train in (fit, linear_fit))
-        errors = (rmse(model.predict(X[held]), y[held]) for model in models)
-        scores.append(Score(name, int(held.sum()), *errors))
-    return scores
+def holdout(
+    split: str, predictor: Predictor, X: pd.DataFrame, y: Array, trained: Array, held: Array
+) -> Holdout:
+    """The estimates for the `held` rows, from a model of the `trained` rows and from a linear one.
+
+    Rows of a category that the training rows lack are left out, as `predict` would not score them.
+    """
+    for name in predictor.categories:
+        held = held & X[name].isin(X[name][trained].unique()).to_numpy()
+    if not held.any():
+        return Holdout(split, y[held], {})
+    table = predictor.encoding.table(X)
+    inputs = terms = predictor.encoding.inputs(table)
+    estimates = {"fuzzy": predictor.output(table[held], inputs[held])}
+    if predictor.baseline:
+        terms = np.column_stack([inputs, X[predictor.baseline]])
+    estimates["linear"] = linear_fit(terms[trained], y[trained]).predict(terms[held])
+    if predictor.baseline:
+        estimates["baseline"] = terms[held, -1]
+    return Holdout(split, y[held], estimates)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..common import check_output, progress_bar
+from ..common import check_output, report_option, side_by_side, text_table
+from ..lags import Lags, consecutive_rows, lags_by_input, lags_option
 from ..table_options import column_options, table_options
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ...formats.tables import ColumnChoice, ReadOptions
+    from ...model.predictor import Predictor
+    from ...reporting.holdout import Holdout
 
 
 @click.command()
@@ -20,41 +23,133 @@ if TYPE_CHECKING:
 @column_options
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @click.option("--model", "name", metavar="NAME", help='A zoo system: "EWH IT3 NSFLS-1 (OLS-BP)".')
+@click.option("--baseline", metavar="COLUMN", help="A physical model's estimate, to be corrected.")
+@lags_option
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@report_option
 @table_options
 def fit(
-    data: str, columns: ColumnChoice, output: str, name: str | None, seed: int, reading: ReadOptions
+    data: str,
+    columns: ColumnChoice,
+    output: str,
+    name: str | None,
+    baseline: str | None,
+    lags: Lags,
+    seed: int,
+    report: str | None,
+    reading: ReadOptions,
 ) -> None:
-    """Learn a model from the table DATA, and report its error on rows held out."""
+    """Learn a model from the table DATA, and report its error on rows held out.
+
+    DATA is a CSV, Excel or Parquet file, a folder of Parquet files, or - for standard input.
+    """
     check_output(output, data)
+    if report:
+        check_output(report, data, also_written=output)
 
-    from sklearn.base import clone
+    import numpy as np
 
-    from ...estimators import zoo
-    from ...estimators.regressor import FuzzyRegressor
+    from ...batch.scoring import remember_screening
     from ...formats.model_file import save
     from ...formats.tables import read_table, training_rows
     from ...model.description import headline
-    from ...reporting.holdout import FEWEST_ROWS, holdout_scores
+    from ...reporting.holdout import FEWEST_ROWS
 
-    template = zoo.make(name, random_state=seed) if name else FuzzyRegressor(random_state=seed)
-    rows = training_rows(read_table(data, reading), columns)
-    X, y = rows.X.drop(columns=rows.categorical), rows.y
+    table = read_table(data, reading)
+    rows = training_rows(table, replace(columns, baseline=baseline))
+    baseline = baseline and table.find(baseline)
+    X, y, usable, summary = rows.X, rows.y, np.ones(len(rows.y), bool), rows.summary()
+    if lags := lags_by_input(lags, table, rows, baseline):
+        X, y, usable = consecutive_rows(rows, lags)
+        if lacking := int((~usable[rows.X.index]).sum()):
+            summary.append(f"Dropped {lacking:,} rows that lack an earlier value for the lags")
+    del table, rows
+    make = partial(_estimator, name, seed, baseline, lags)
+    make()  # a wrong name is refused before anything is printed
+    click.echo("\n".join(summary))
 
-    def train(X: pd.DataFrame, y: pd.Series) -> Any:
-        with progress_bar(f"Fitting {len(X):,} rows") as progress:
-            return clone(template).fit(X, y, progress=progress)
-
-    scores = holdout_scores(train, X, y, seed)
-    model = train(X, y)
+    model, holdouts = _train(make, X, y, usable, seed)
+    remember_screening(model.predictor_, reading)
     save(model, output)
-
-    click.echo("\n".join(rows.summary()))
-    if scores:
-        click.echo(f"\n{'Held-out RMSE':28}{'fuzzy':>10}{'linear':>10}")
+    if holdouts:
+        click.echo(f"\n{_rmse_table(holdouts)}")
     else:
         click.echo(f"\nNo error is reported, as that takes at least {FEWEST_ROWS} rows.")
-    for score in scores:
-        label = f"{score.split} ({score.rows:,})"
-        click.echo(f"{label:28}{score.model:10.4g}{score.linear:10.4g}")
-    click.echo(f"\nSaved {output}, fitted on all {len(X):,} rows: {headline(model.system_)}")
+    saved = f"fitted on all {usable.sum():,} rows: {headline(model.system_)}"
+    click.echo(f"\nSaved {output}, {saved}")
+    if report:
+        about = [f"{name or 'The default model'}, {saved}", *summary]
+        _write_report(report, about, holdouts, model.predictor_)
+        click.echo(f"Saved {report}")
+
+
+def _estimator(name: str | None, seed: int, baseline: str | None, lags: Lags, **more: Any) -> Any:
+    from ...estimators import zoo
+    from ...estimators.grey_box import GreyBoxRegressor
+    from ...estimators.regressor import FuzzyRegressor
+
+    model: Any = zoo.make(name) if name else FuzzyRegressor()
+    if isinstance(model, GreyBoxRegressor):
+        if not baseline:
+            raise ValueError(f"{name} corrects an estimate; name its column with --baseline")
+        model = model.estimator
+    model.set_params(random_state=seed, lags=lags or None, **more)
+    return GreyBoxRegressor(model, baseline) if baseline else model
+
+
+def _train(make: Any, X: Any, y: Any, usable: Any, seed: int) -> tuple[Any, list[Holdout]]:
+    """The model of all the rows, and the estimates of one more model for each split."""
+    from ...reporting.holdout import holdout, splits
+
+    def final(progress: Any) -> Any:
+        return make().fit(X, y, None if usable.all() else usable * 1.0, progress=progress)
+
+    def trial(split: str, held: Any, progress: Any) -> Holdout:
+        # Rows are held out by weight, so that the lags of the others stay in step.
+        trained = usable & ~held
+        model = make(calibrate=False).fit(X, y, trained * 1.0, progress=progress)
+        return holdout(split, model.predictor_, X, y.to_numpy(), trained, held)
+
+    trials = [partial(trial, *split) for split in splits(usable, seed).items()]
+    model, *holdouts = side_by_side(f"Fitting {usable.sum():,} rows", [final, *trials])
+    return model, [own for own in holdouts if own.estimates]
+
+
+def _rmse_table(holdouts: list[Holdout]) -> str:
+    from ...reporting.metrics import rmse
+
+    rows = [
+        [f"{split} ({len(measured):,})", *(rmse(own, measured) for own in estimates.values())]
+        for split, measured, estimates in holdouts
+    ]
+    return text_table(["Held-out RMSE", *holdouts[0].estimates], rows)
+
+
+def _write_report(
+    path: str, about: list[str], holdouts: list[Holdout], predictor: Predictor
+) -> None:
+    from ...reporting import sections
+    from ...reporting.html import Report
+    from ...reporting.metrics import rmse
+
+    target = predictor.targets[0]
+    report = Report(f"A model of {target}")
+    report.text(*about)
+    if holdouts:
+        report.heading("Error on rows held out")
+        report.text(
+            "Each split holds a fifth of the rows out of a model of its own. Shuffling flatters "
+            "data in time order, so for such data trust the last rows."
+        )
+        report.table(
+            ["split", "model", "rows", "mean error", "MAE", "RMSE"],
+            (
+                [split, name, len(y), (own - y).mean(), abs(own - y).mean(), rmse(own, y)]
+                for split, y, estimates in holdouts
+                for name, own in estimates.items()
+            ),
+        )
+    for split, measured, estimates in holdouts:
+        sections.add_errors(report, measured, estimates["fuzzy"], target, f"the {split}")
+    sections.add_model(report, predictor)
+    report.save(path)

@@ -69,14 +69,14 @@ def as_text(column: Any) -> Any:
         return pa.array(["" if cell is None else str(cell) for cell in column.to_pylist()], "str")
 
 
-def as_labels(column: Any, missing: Iterable[str] = ()) -> Array:
-    """Objects: each cell's text, or None. A code is one label whether saved as 7 or as 7.0."""
+def coded_labels(column: Any, missing: Iterable[str] = ()) -> tuple[Array, Array]:
+    """Labels, which are text or None, and each cell's index into them. 7 and 7.0 are both "7"."""
     coded = pc.dictionary_encode(as_text(column))
     distinct = pc.utf8_trim_whitespace(coded.dictionary)
     distinct = pc.replace_substring_regex(distinct, r"^(-?\d+)[.,]0+$", r"\1")
     labels = distinct.to_numpy(zero_copy_only=False)
     labels[matches(distinct, _NO_VALUE) | np.isin(labels, list(missing))] = None
-    return labels[coded.indices.to_numpy()]
+    return labels, coded.indices.to_numpy()
 
 
 def decimal_marks(text: Any) -> set[str]:

@@ -1,6 +1,7 @@
 """One sheet of a workbook. Columns of numbers or of dates keep their type; the rest are text."""
 
 import datetime
+import warnings
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -15,8 +16,10 @@ def excel_chunks(file: IO[bytes], source: Source) -> Iterator[Any]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_filelike(file) as book:
-            rows = _sheet(book, source).to_python(skip_empty_area=False)
+        with warnings.catch_warnings():  # merged cells are not used, so either default will do
+            warnings.filterwarnings("ignore", "The default load_merged_cells")
+            sheet = _sheet(CalamineWorkbook.from_filelike(file), source)
+        rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise ValueError(f"{source.name} is not a workbook, or is damaged: {error}") from None
     layout = find_layout(_head(rows, source.options.header_row or 0), source)

@@ -32,6 +32,19 @@ def parquet_chunks(file: IO[bytes] | str, source: Source) -> Iterator[Any]:
         raise ValueError(f"{source.name} is a damaged Parquet file: {error}") from None
 
 
+def describe(path: Path, relative: Path) -> tuple[Any, int]:
+    """The schema of one file of a data set, with its partition columns, and its number of rows."""
+    import pyarrow.parquet as pq
+
+    try:
+        with open(path, "rb") as file:
+            parquet = pq.ParquetFile(file)
+    except pa.ArrowInvalid as error:
+        raise ValueError(f"{path} is not a Parquet file, or is damaged: {error}") from None
+    schema = with_partition_columns(parquet.schema_arrow.empty_table(), relative).schema
+    return schema, parquet.metadata.num_rows
+
+
 def data_set_files(folder: Path) -> list[Path]:
     """The Parquet files under a folder, with part.2 before part.10."""
     files = [

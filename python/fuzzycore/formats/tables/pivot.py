@@ -20,7 +20,7 @@ _VALUES = {"value", "val", "reading", "measurement"}
 
 def refuse_if_tag(table: Table, name: str) -> None:
     """Raise if `name`, which is not a column, comes again and again in the cells of one."""
-    for column in _distinct_columns(table):
+    for column in table.distinct_columns:
         if is_text(cells := table.column(column)):
             for found in pc.value_counts(cells.drop_null())[:MAX_INPUTS].to_pylist():
                 if found["counts"] > 1 and plain(found["values"]) == plain(name):
@@ -30,17 +30,13 @@ def refuse_if_tag(table: Table, name: str) -> None:
 def refuse_if_values(table: Table, target: str) -> None:
     """Raise if `target` is the column that holds every tag's values."""
     if plain(target) in _VALUES:
-        for column in _distinct_columns(table):
+        for column in table.distinct_columns:
             if plain(column) in _TAGS | {"name"} and is_text(table.column(column)):
                 _refuse(table, column)
 
 
-def _distinct_columns(table: Table) -> list[str]:
-    return [name for name in table.columns if name not in table.source.repeated]
-
-
 def _refuse(table: Table, tag: str) -> NoReturn:
-    others = [name for name in _distinct_columns(table) if name != tag]
+    others = [name for name in table.distinct_columns if name != tag]
     time = next((name for name in others if is_time_column(table, name)), "TIME")
     value = next((name for name in others if plain(name) in _VALUES), "VALUE")
     raise ValueError(

@@ -17,8 +17,9 @@ from ..atomic import PathLike
 from .excel import excel_chunks
 from .layout import without_empty_rows, without_footer
 from .options import ReadOptions, Source
-from .parquet import data_set_files, parquet_chunks, with_partition_columns
+from .parquet import data_set_files, describe, parquet_chunks, with_partition_columns
 from .pivot import pivoted
+from .schemas import common_schema, conformed
 from .table import Table
 from .text import text_chunks
 
@@ -31,10 +32,7 @@ def read_table(path: PathLike, options: ReadOptions | None = None) -> Table:
     A file that can be read in two ways raises ValueError, naming the option that settles it.
     """
     source = _source(path, options)
-    try:
-        cells = pa.concat_tables(list(_chunks(path, source)), promote_options="permissive")
-    except pa.ArrowTypeError as error:
-        raise ValueError(f"the files of {source.name} differ in their columns: {error}") from None
+    cells = pa.concat_tables(list(_chunks(path, source)))
     if not len(cells):
         raise ValueError(f"{source.name} has a header but no rows")
     table = Table(cells, source)
@@ -59,11 +57,12 @@ def _source(path: PathLike, options: ReadOptions | None) -> Source:
 def _chunks(path: PathLike, source: Source) -> Iterator[Any]:
     if path != "-" and os.path.isdir(path):
         files = data_set_files(Path(path))
+        schema = common_schema(describe(part, part.relative_to(path))[0] for part in files)
         for number, part in enumerate(files):
             own = Source(str(part))
             for cells in parquet_chunks(str(part), own):
                 source.done = (number + own.done) / len(files)
-                yield with_partition_columns(cells, part.relative_to(path))
+                yield conformed(with_partition_columns(cells, part.relative_to(path)), schema)
         return
     with _seekable(path) as raw:
         size = raw.seek(0, os.SEEK_END)

@@ -20,8 +20,8 @@ HUGE = 1e30  # as the greatest float32, which some systems write for a failed re
 def screen(table: Table, name: str, trained: Any = None) -> tuple[Array, Array]:
     """A column's numbers, with NaN for each that is unusable, and each row's index into FAULTS.
 
-    A usual code such as -9999 counts only where it lies far from the real values, and not in a
-    column that has a valid range. `trained` is the least and the greatest real value; without
+    A usual code such as -9999 counts only where it lies far from the real values, and not on a
+    side where the user has set a limit. `trained` is the least and the greatest real value; without
     it, they are taken from the column.
     """
     name, options = table.find(name), table.source.options
@@ -35,8 +35,10 @@ def screen(table: Table, name: str, trained: Any = None) -> tuple[Array, Array]:
     codes = [float(c.replace(",", ".").replace("−", "-")) for c in options.missing if is_number(c)]
     if codes:
         faults[_is_among(values, np.array(codes))] = CODE
-    if not bounds:
-        faults[_usual_codes(values, faults == 0, trained)] = CODE
+    usual = _usual_codes(values, faults == 0, trained)
+    for low, high in bounds:
+        usual = usual[np.isinf(np.where(values[usual] < 0, low, high))]
+    faults[usual] = CODE
     return (np.where(faults, np.nan, values) if faults.any() else values), faults
 
 

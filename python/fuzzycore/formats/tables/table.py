@@ -32,6 +32,11 @@ class Table:
     def columns(self) -> list[str]:
         return self.cells.column_names
 
+    @property
+    def distinct_columns(self) -> list[str]:
+        """Those whose names the header has only once."""
+        return [name for name in self.columns if name not in self.source.repeated]
+
     @cached_property
     def _by_plain_name(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
@@ -71,11 +76,19 @@ class Table:
 
     def labels(self, name: str) -> Array:
         """A column as objects: text, or None for a cell that is empty or says "Bad" or "#N/A"."""
-        return text.as_labels(self.column(name), self.source.options.missing)
+        labels, rows = self.coded_labels(name)
+        return labels[rows]
 
-    def times(self, name: str) -> Array:
-        """A column as datetime64, with NaT for a cell that is not a time."""
-        return parse_times(self, self.find(name))
+    def coded_labels(self, name: str) -> tuple[Array, Array]:
+        """A short array of labels, which may repeat, and each row's index into it."""
+        return text.coded_labels(self.column(name), self.source.options.missing)
+
+    def times(self, name: str, local: bool = False) -> Array:
+        """A column as datetime64, with NaT for a cell that is not a time.
+
+        Times with a zone become UTC, which keeps their order, or if `local` stay as written.
+        """
+        return parse_times(self, self.find(name), local)
 
     def numbers(self, name: str) -> Array:
         """A column as float64, with NaN for each cell that is not a finite number.

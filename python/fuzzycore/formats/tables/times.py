@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...model.checks import Array
-from .cells import is_time_stamp
+from .cells import is_text, is_time_stamp
 
 if TYPE_CHECKING:
     from .table import Table
 
 # Counts that can only be recent times: a spreadsheet's days, and Unix seconds or milliseconds.
 _COUNTS = [(2e4, 8e4, "1899-12-30", 864e5), (3e8, 5e9, "1970", 1e3), (3e11, 5e12, "1970", 1.0)]
+_OFFSET = r"(:\d\d(?:\.\d+)?) ?[+-]\d\d(?::?\d\d)?$"
 _DAY_AND_MONTH = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
 
 
@@ -24,15 +26,18 @@ def is_time_column(table: Table, name: str) -> bool:
     column = table.column(name)
     if pa.types.is_temporal(column.type):
         return True
+    if not is_text(column):
+        return False
     sample = [label for label in table.labels(name)[:200] if label is not None]
     return sum(map(is_time_stamp, sample)) * 2 > len(sample)
 
 
-def parse_times(table: Table, name: str) -> Array:
-    """Times with a zone become UTC."""
+def parse_times(table: Table, name: str, local: bool) -> Array:
     import pandas as pd
 
     column = table.column(name)
+    if local and getattr(column.type, "tz", None):
+        column = pc.local_timestamp(column)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         return column.to_numpy(zero_copy_only=False).astype("datetime64[us]")
     labels = pd.Series(table.labels(name), dtype=object)
@@ -41,6 +46,8 @@ def parse_times(table: Table, name: str) -> Array:
     if not is_time_column(table, name):
         return _from_counts(table, name)
     labels = _year_first(labels, table, name)
+    if local:
+        labels = labels.str.replace(_OFFSET, r"\1", regex=True)
     times = pd.to_datetime(labels, errors="coerce", utc=True, format="ISO8601")
     if (others := times.isna() & labels.notna()).any():
         with warnings.catch_warnings(action="ignore"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -43,6 +44,8 @@ class TrainingRows:
     dropped: dict[str, int]
     """The number of rows, by a cause such as "speed is not a number". A row may have several."""
     remarks: list[str]
+    every_row: pd.DataFrame
+    """The inputs and the target on all rows of the table, with NaN or None where unusable."""
 
     @property
     def categorical(self) -> list[str]:
@@ -99,18 +102,38 @@ def training_rows(table: Table, choice: ColumnChoice) -> TrainingRows:
             f"{source.name} has fewer than two complete rows among {len(table):,}{why}"
         )
 
-    X = pd.DataFrame({name: values[kept] for name, values in columns.items()}, index=kept)
+    every_row = pd.DataFrame({**columns, target: y}, copy=False)
+    X = every_row[list(columns)].iloc[kept]
     X = X.astype({name: "category" for name, kind in kinds.items() if kind == CATEGORY})
-    remarks = list(source.notes)
-    for name in (name for name, kind in kinds.items() if kind == NUMBER and name != baseline):
+    numbers = {name: columns[name][kept] for name, kind in kinds.items() if kind == NUMBER}
+    remarks = [*source.notes, *_suspected_codes({**numbers, target: y[kept]})]
+    numbers.pop(baseline or "", None)
+    remarks += _near_copies(numbers, y[kept], target)
+    measurements = pd.Series(y[kept], X.index, name=target)
+    return TrainingRows(X, measurements, left_out, dropped, remarks, every_row)
+
+
+def _near_copies(numbers: dict[str, Array], y: Array, target: str) -> Iterator[str]:
+    for name, values in numbers.items() if len(y) >= 10 else ():
         with np.errstate(all="ignore"):
-            correlation = np.corrcoef(X[name], y[kept])[0, 1]
-        if abs(correlation) >= NEAR_COPY and len(kept) >= 10:
-            remarks.append(
+            correlation = np.corrcoef(values, y)[0, 1]
+        if abs(correlation) >= NEAR_COPY:
+            yield (
                 f"Note: {name} nearly copies the target (correlation {correlation:.4f}); "
                 f"--exclude it unless it is known before {target} is"
             )
-    return TrainingRows(X, pd.Series(y[kept], kept, name=target), left_out, dropped, remarks)
+
+
+def _suspected_codes(numbers: dict[str, Array]) -> Iterator[str]:
+    """A least or greatest value that is several ranges away from all the others."""
+    for name, values in numbers.items():
+        distinct, counts = np.unique(values, return_counts=True)
+        for end, others in ((0, distinct[1:]), (-1, distinct[:-1])) if len(distinct) > 10 else ():
+            if np.abs(others - distinct[end]).min() > 3 * np.ptp(others):
+                yield (
+                    f"Note: {name} is {distinct[end]:.10g} in {counts[end]:,} of the rows, far "
+                    "from its other values; if that is a code, give --missing or --range"
+                )
 
 
 def _causes(name: str, faults: Array) -> dict[str, Array]:

@@ -1,0 +1,101 @@
+"""The command line on large files, and how soon it starts. Each runs in a process of its own."""
+
+import subprocess
+import sys
+import time
+from statistics import median
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+
+import fuzzycore as fz
+
+ROWS = 10_000_000
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
+
+PREDICT = """
+import sys
+from fuzzycore.cli.main import main
+assert main(["predict", "model.fz", *sys.argv[1:]]) == 0
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+# The same work with the whole table in memory and no checks. It prints the time of its steps.
+SEPARATELY = """
+import time, numpy as np, pyarrow as pa, pyarrow.parquet as pq, fuzzycore as fz
+from fuzzycore.formats.model_file import load_predictor
+predictor = load_predictor("model.fz")
+pa.array([0.0])
+start = time.perf_counter()
+table = pq.read_table("bars.parquet")
+y = predictor.predict({name: table[name].to_numpy() for name in predictor.columns})
+pq.write_table(table.append_column("prediction", pa.array(y)), "separately.parquet")
+print(time.perf_counter() - start)
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The paper's type-3 system, and simulated bars."""
+    folder = tmp_path_factory.mktemp("files")
+    bars = fz.datasets.hot_strip_mill(175)
+    model = fz.zoo.make("EWH IT3 NSFLS-1 (OLS-BP)", random_state=0)
+    model.fit(bars[["exit_temp", "travel_time"]], bars["entry_temp"])
+    fz.save(model, folder / "model.fz")
+    fz.save(model.system_, folder / "system.fz")
+    X, _ = fz.datasets.hot_strip_mill(ROWS, random_state=1, return_X_y=True)
+    table = pa.table({"coil": np.arange(ROWS), "exit_temp": X[:, 0], "travel_time": X[:, 1]})
+    pq.write_table(table, folder / "bars.parquet")
+    pyarrow.csv.write_csv(table, folder / "bars.csv")
+    return folder
+
+
+def python(folder, *arguments):
+    """The seconds that a process took, and what it printed."""
+    start = time.perf_counter()
+    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, check=True)
+    return time.perf_counter() - start, done.stdout
+
+
+def command(folder, source, output):
+    seconds, kilobytes = python(folder, "-c", PREDICT, source, "-o", output)
+    return seconds, int(kilobytes) * 1024 / 1e6
+
+
+def test_parquet_to_parquet(folder, capsys):
+    runs = []
+    for _ in range(3):
+        process, steps = python(folder, "-c", SEPARATELY)
+        runs.append([*command(folder, "bars.parquet", "out.parquet"), process, float(steps)])
+    ours, megabytes, process, steps = np.median(runs, axis=0)
+    with capsys.disabled():
+        print(
+            f"\n{ROWS:,} rows, Parquet: {ours:.2f} s and {megabytes:.0f} MB; "
+            f"{ours / steps:.2f}x the three steps alone ({steps:.2f} s), "
+            f"{ours / process:.2f}x their process ({process:.2f} s)"
+        )
+    ours_and_theirs = (folder / name for name in ("out.parquet", "separately.parquet"))
+    assert np.array_equal(*(pq.read_table(path)["prediction"] for path in ours_and_theirs))
+    assert megabytes < 500
+
+
+def test_csv_to_csv(folder, capsys):
+    seconds, megabytes = command(folder, "bars.csv", "out.csv")
+    with capsys.disabled():
+        print(f"\n{ROWS:,} rows, CSV: {seconds:.2f} s and {megabytes:.0f} MB")
+    assert megabytes < 500
+
+
+def test_start_up(folder, capsys):
+    programs = [
+        ["-m", "fuzzycore", "--help"],
+        ["-c", "import numpy"],
+        ["-c", "import fuzzycore; fuzzycore.load('system.fz')"],
+    ]
+    runs = [[python(folder, *program) for program in programs] for _ in range(15)]
+    usage, numpy, load = (median(run[at][0] for run in runs) * 1e3 for at in range(3))
+    with capsys.disabled():
+        print(f"\n--help: {usage:.0f} ms; import and load: {load - numpy:.0f} ms more than numpy")
+    assert b"predict" in runs[0][0][1]

@@ -1,0 +1,146 @@
+"""Scoring a Parquet data set one file at a time, here or on the workers of a Dask cluster.
+
+A task writes its file atomically and has no other effect, so Dask may run it again when a worker
+is lost. Each row's numbers are the same wherever it is scored.
+"""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..formats.atomic import new_folder
+from ..formats.tables import Table
+from ..formats.tables.options import Source
+from ..formats.tables.parquet import (
+    data_set_files,
+    describe,
+    parquet_chunks,
+    with_partition_columns,
+)
+from ..formats.tables.schemas import common_schema, conformed
+from .job import Job, Tally, write_all
+from .scoring import with_results
+
+
+@dataclass(frozen=True)
+class Part:
+    path: Path
+    relative: Path
+    """Its place in the data set, which may name partitions: grade=A/part.0.parquet."""
+    rows: int
+
+    def tables(self, job: Job) -> Iterator[tuple[Any, Table]]:
+        """Each chunk as it is stored, and with the columns that its folders stand for."""
+        source = Source(str(self.path), job.reading)
+        for cells in parquet_chunks(str(self.path), source):
+            yield cells, Table(with_partition_columns(cells, self.relative), source)
+
+
+def score_data_set(
+    job: Job,
+    paths: Sequence[str],
+    output: str | None,
+    progress: Callable[[float], object],
+    client: Any = None,
+    *,
+    as_folder: bool,
+) -> Tally:
+    """Into a folder laid out as the input is, or into one file. Workers must see the same paths."""
+    if job.options.pivot:
+        raise ValueError(
+            "--pivot needs the whole table, so it takes no --scheduler or output folder"
+        )
+    job.scorer()  # refuses what the model cannot do, before any work is sent
+    parts, schemas = _parts(paths, as_folder)
+    if client is not None:
+        job = replace(job, n_threads=job.n_threads or 1)  # Dask runs a task on each processor
+    if as_folder and output:
+        with new_folder(output) as folder:
+            targets = [folder / part.relative for part in parts]
+            return _run(job, parts, targets, None, progress, client)
+    beside = Path(output or ".").absolute().parent
+    with tempfile.TemporaryDirectory(".part", ".", beside, ignore_cleanup_errors=True) as draft:
+        targets = [Path(draft, f"{number}.parquet") for number in range(len(parts))]
+        tally = _run(job, parts, targets, common_schema(schemas), progress, client)
+        chunks = (c for path in targets for c in parquet_chunks(str(path), Source(str(path))))
+        write_all(job, chunks, output)
+    return tally
+
+
+def _parts(paths: Sequence[str], as_folder: bool) -> tuple[list[Part], list[Any]]:
+    parts, schemas = [], []
+    for root in (Path(path).absolute() for path in paths):
+        for path in data_set_files(root) if root.is_dir() else [root]:
+            relative = path.relative_to(root if root.is_dir() else root.parent)
+            try:
+                schema, rows = describe(path, relative)
+            except ValueError as error:
+                raise ValueError(
+                    f"--scheduler and an output folder need Parquet: {error}"
+                ) from None
+            parts.append(Part(path, relative, rows))
+            schemas.append(schema)
+    if as_folder and len({part.relative for part in parts}) < len(parts):
+        raise ValueError("two input files have one name, so they cannot share an output folder")
+    return parts, schemas
+
+
+def _run(
+    job: Job,
+    parts: list[Part],
+    targets: list[Path],
+    schema: Any,
+    progress: Callable[[float], object],
+    client: Any,
+) -> Tally:
+    tasks = []
+    for number, (part, target) in enumerate(zip(parts, targets, strict=True)):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        first, needed = number, job.predictor.encoding.depth
+        while first and needed > 0:
+            first -= 1
+            needed -= parts[first].rows
+        tasks.append(_Task(part, tuple(parts[first:number]), target, schema))
+    total = job.tally()
+    tallies = (task.run(job) for task in tasks) if client is None else _spread(job, tasks, client)
+    with closing(tallies):
+        for done, tally in enumerate(tallies, 1):
+            total.merge(tally)
+            progress(done / len(tasks))
+    total.require_scored("the data set")
+    return total
+
+
+@dataclass(frozen=True)
+class _Task:
+    part: Part
+    earlier: tuple[Part, ...]
+    """The files that its lags reach."""
+    target: Path
+    schema: Any
+    """Of the one file that the results will be joined in. None keeps the part's own columns."""
+
+    def run(self, job: Job) -> Tally:
+        scorer, tally = job.scorer(), job.tally()
+        for part in self.earlier:
+            for _, table in part.tables(job):
+                scorer.skip(table)
+        with job.writer(str(self.target), "parquet") as write:
+            for stored, table in self.part.tables(job):
+                cells = stored if self.schema is None else conformed(table.cells, self.schema)
+                write(with_results(cells, job.results(table, scorer, tally)))
+        return tally
+
+
+def _spread(job: Job, tasks: list[_Task], client: Any) -> Any:
+    # The job is a task's result and not scattered data, which a lost worker would take with it.
+    shared = client.submit(replace, job, pure=False)
+    futures = client.map(_Task.run, tasks, job=shared, key="score", pure=False)
+    try:
+        for future in futures:
+            yield future.result()
+    finally:
+        client.cancel(futures)

@@ -1,0 +1,172 @@
+"""A prediction and a status for every row of a table, whatever is wrong with the row."""
+
+import warnings
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..formats.tables import ReadOptions, Table
+from ..formats.tables.screening import FAULTS, screen
+from ..model.checks import Array
+from ..model.predictor import BLOCK_VALUES, Predictor
+
+OK, OUTSIDE = "ok", "outside training range"
+
+
+def remember_screening(predictor: Predictor, options: ReadOptions) -> None:
+    """Keeps the user's codes and valid ranges with a model, so that they hold wherever it runs."""
+    if options.missing:
+        predictor.provenance["missing_codes"] = list(options.missing)
+    if options.ranges:
+        predictor.provenance["valid_ranges"] = dict(options.ranges)
+
+
+def with_screening(predictor: Predictor, options: ReadOptions) -> ReadOptions:
+    """`options`, with the codes and valid ranges that the model was fitted under."""
+    return replace(
+        options,
+        missing=(*predictor.provenance.get("missing_codes", ()), *options.missing),
+        ranges={**predictor.provenance.get("valid_ranges", {}), **options.ranges},
+    )
+
+
+class Statuses:
+    """The first thing that is said of each row."""
+
+    def __init__(self, rows: int) -> None:
+        self.texts = [OK]
+        self.codes = np.zeros(rows, np.int32)
+
+    def mark(self, rows: Any, text: str) -> None:
+        if rows.any():
+            self.codes[rows & (self.codes == 0)] = len(self.texts)
+            self.texts.append(text)
+
+    def counts(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for text, count in zip(self.texts, np.bincount(self.codes).tolist(), strict=False):
+            counts[text] += count
+        return +counts
+
+
+class Scorer:
+    """Scores the chunks of one table in order, as lags reach from each into those before it."""
+
+    def __init__(
+        self, predictor: Predictor, coverage: float | None = None, n_threads: int | None = None
+    ) -> None:
+        self.predictor, self.coverage, self.n_threads = predictor, coverage, n_threads
+        self.counts: Counter[str] = Counter()
+        """Rows by status."""
+        self.scored = 0
+        self._earlier: Array | None = None
+        if coverage is not None:
+            predictor.half_width(np.zeros((0, predictor.system.n_inputs)), coverage)
+        targets = predictor.targets
+        endings = [""] if len(targets) == 1 else [f"_{name}" for name in targets]
+        stems = ["prediction"] if coverage is None else ["low", "high", "prediction"]
+        self.added = ["status", *(stem + ending for stem in stems for ending in endings)]
+
+    def values(self, table: Table, statuses: Statuses | None = None) -> Array:
+        """The model's columns as `Predictor.encoding` has them, with NaN for an unusable cell."""
+        predictor, statuses = self.predictor, statuses or Statuses(len(table))
+        values = np.empty((len(predictor.columns), len(table)))
+        for at, name in enumerate(predictor.columns):
+            current = 0 in predictor.lags.get(name, (0,))
+            if name in predictor.categories:
+                labels, rows = table.coded_labels(name)
+                codes = predictor.encoding.codes[name]
+                values[at] = np.array([codes.get(label, np.nan) for label in labels], float)[rows]
+                if current:
+                    statuses.mark(
+                        np.array([not label for label in labels], bool)[rows],
+                        f"{name} has no value",
+                    )
+                    statuses.mark(np.isnan(values[at]), f"{name} is an unseen category")
+            else:
+                values[at], faults = screen(table, name, self._trained(at))
+                for fault in range(1, len(FAULTS)) if current and faults.any() else ():
+                    statuses.mark(faults == fault, f"{name} {FAULTS[fault]}")
+        return values.T
+
+    def _trained(self, column: int) -> tuple[float, float] | None:
+        span, sources = self.predictor.training_range, self.predictor.encoding.sources
+        own = [at for at, source in enumerate(sources) if source.column == column]
+        return None if span is None or not own else (span[0, own].min(), span[1, own].max())
+
+    def skip(self, table: Table) -> None:
+        """Takes a chunk as history for the lags, and scores nothing."""
+        self._earlier = self.predictor.remember(self.values(table), self._earlier)
+
+    def score(self, table: Table) -> dict[str, Any]:
+        """The columns that are `added`, as Arrow arrays. A row with no prediction has nulls."""
+        step = max(BLOCK_VALUES // self.predictor.system.n_inputs, 1)
+        blocks = [
+            self._score_block(
+                replace(table, cells=table.cells.slice(at, step), start=table.start + at)
+            )
+            for at in range(0, max(len(table), 1), step)
+        ]
+        return dict(zip(self.added, map(pa.chunked_array, zip(*blocks, strict=True)), strict=True))
+
+    def _score_block(self, table: Table) -> list[Any]:
+        predictor, statuses = self.predictor, Statuses(len(table))
+        values = self.values(table, statuses)
+        inputs = values if predictor.is_plain else predictor.encoding.inputs(values, self._earlier)
+        self._earlier = predictor.remember(values, self._earlier)
+        if predictor.lags:
+            statuses.mark(
+                np.isnan(inputs).any(axis=1), "a lag needs an earlier value that is missing"
+            )
+        usable = statuses.codes == 0
+        good = slice(None) if usable.all() else usable
+
+        shape = (len(table), len(predictor.targets))
+        predicted = np.full(shape, np.nan)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "no rule fires")  # the status says so, row by row
+            answers = predictor.output(values[good], inputs[good], self.n_threads)
+        predicted[good] = answers.reshape(-1, shape[1])
+        unanswered = ~np.isfinite(predicted)
+        statuses.mark(np.isinf(predicted).any(axis=1), "the prediction overflows")
+        statuses.mark(unanswered.all(axis=1), "no rule fires")
+        for name, rows in zip(predictor.targets, unanswered.T, strict=True):
+            statuses.mark(rows, f"no rule fires for {name}")
+        if predictor.training_range is not None:
+            for source, line, low, high in zip(
+                predictor.encoding.sources, inputs.T, *predictor.training_range, strict=True
+            ):
+                statuses.mark((line < low) | (line > high), f"{OUTSIDE}: {source.name}")
+
+        results = [predicted]
+        if self.coverage is not None:
+            half = np.full(shape, np.nan)
+            half[good] = predictor.half_width(inputs[good], self.coverage).reshape(-1, shape[1])
+            with np.errstate(invalid="ignore"):
+                results = [predicted - half, predicted + half, predicted]
+        self.counts += statuses.counts()
+        self.scored += len(table) - int(unanswered.all(axis=1).sum())
+        return [
+            pa.array(statuses.texts).take(statuses.codes),
+            *(
+                pa.array(line, mask=empty if empty.any() else None)
+                for result in results
+                for line, empty in zip(result.T, unanswered.T, strict=True)
+            ),
+        ]
+
+
+def with_results(cells: Any, results: dict[str, Any]) -> Any:
+    """The input's columns and then the results. An input named `status` becomes `input_status`."""
+    names, taken = [], {*cells.column_names, *results}
+    for name in cells.column_names:
+        if name.casefold() in results or name in results:  # Excel and SQL ignore letter case
+            name = f"input_{name}"
+            while name in taken:
+                name = f"input_{name}"
+            taken.add(name)
+        names.append(name)
+    return pa.Table.from_arrays([*cells.columns, *results.values()], [*names, *results])
