@@ -1,5 +1,6 @@
 """The command line on large files, and how soon it starts. Each runs in a process of its own."""
 
+import os
 import subprocess
 import sys
 import time
@@ -54,8 +55,12 @@ def folder(tmp_path_factory):
 
 def python(folder, *arguments):
     """The seconds that a process took, and what it printed."""
+    # With compiled modules, as an installed package has.
+    env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "pyc")}
     start = time.perf_counter()
-    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, check=True)
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=env, capture_output=True, check=True
+    )
     return time.perf_counter() - start, done.stdout
 
 

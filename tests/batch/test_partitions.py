@@ -1,6 +1,7 @@
 """Partitioned Parquet, here and on a real cluster on loopback."""
 
 import os
+import socket
 from pathlib import Path
 
 import joblib
@@ -79,6 +80,17 @@ def test_a_failure_on_a_worker_is_one_line_and_leaves_nothing(run, expected, clu
     assert (status, errors.count("\n")) == (1, 1)
     assert "part.99.parquet has no column 'x'" in errors
     assert sorted(os.listdir()) == ["data", "m.fz"]
+
+
+def test_a_scheduler_that_does_not_answer(run, expected, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(cluster_option, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        status, _, errors = run("predict", "m.fz", "data", "--scheduler", address)
+    assert (status, errors.count("\n")) == (1, 1)
+    assert f"no Dask scheduler answers at {address}" in errors
 
 
 def test_joblib_runs_on_the_workers(cluster):

@@ -132,6 +132,28 @@ def test_intervals_are_the_models(predict):
     assert_allclose(result[["low", "high"]].T, model.predict_interval(X, 0.8), rtol=1e-12)
 
 
+def test_lags_refuse_the_newest_row_first(predict, run):
+    linear([1], columns=("x",), lags={"x": (1,)})
+    Path("in.csv").write_text("t,x\n" + "".join(f"01/02/2025 0{9 - n}:00,{n}\n" for n in range(5)))
+    assert "runs backwards in 't'" in run("predict", "m.fz", "in.csv")[2]
+
+
+def test_a_category_that_the_model_knows_is_never_a_gap(predict):
+    linear([1, 2], columns=("region",), categories={"region": ("EU", "NA")})
+    Path("in.csv").write_text("region\nNA\nn/a\nEU\n")
+    assert list(table(predict("in.csv"))["prediction"]) == ["2", "", "1"]
+
+
+def test_a_row_that_fires_no_rule(run):
+    x = fz.Variable("x", {"low": fz.shapes.triangle(0, 1, 2)}, range=(0, 9))
+    y = fz.Variable("y", {"mid": fz.shapes.triangle(2, 3, 4)}, range=(2, 4))
+    fz.write_fis(fz.FuzzySystem.from_rules([x], [y], "if x is low then y is mid"), "m.fis")
+    Path("in.csv").write_text("x\n5\n1\n")
+    result = pd.read_csv(io.StringIO(run("predict", "m.fis", "in.csv")[1]))
+    assert list(result["status"]) == ["no rule fires", "ok"]
+    assert_allclose(result["prediction"], [np.nan, 3])
+
+
 def test_several_outputs(predict):
     system = fz.FuzzySystem.gaussian([[0]], 1, [[3, 4]])
     fz.save(replace(system, input_names=("x",), output_names=("a", "b")), "m.fz")

@@ -157,7 +157,7 @@ def test_a_pivot_refuses_two_values_at_one_time(read):
         read("t,tag,v\n1,x,5\n1,x,6\n", pivot=("t", "tag", "v"))
 
 
-@pytest.mark.parametrize("first", ["Bad,Bad", "I/O Timeout,#N/A", ",No Data"])
+@pytest.mark.parametrize("first", ["Bad,Bad", "I/O Timeout,#N/A", ",No Data", "Sensor offline,"])
 def test_a_bad_first_row_is_not_taken_for_units(read, first):
     assert_array_equal(read(f"x,y\n{first}\n1,2\n3,4\n").numbers("x"), [np.nan, 1, 3])
 
@@ -165,6 +165,7 @@ def test_a_bad_first_row_is_not_taken_for_units(read, first):
 def test_rows_that_only_look_like_something_else_stay(read):
     assert len(read("quality,x\nAverage,1\nGood,2\nAverage,3\n")) == 3
     assert_array_equal(read("x\n1\n\n3\n\n").numbers("x"), [1, np.nan, 3])
+    assert_array_equal(read("id,x\n\nA,Bad\nB,2\nC,TRUE\nD,4\n").numbers("x"), [np.nan, 2, 1, 4])
     assert read("400,410,y\n1,2,3\n4,5,6\n").columns == ["400", "410", "y"]
 
 

@@ -61,7 +61,7 @@ def score_data_set(
         with new_folder(output) as folder:
             targets = [folder / part.relative for part in parts]
             return _run(job, parts, targets, None, progress, client)
-    beside = Path(output or ".").absolute().parent
+    beside = Path(output).absolute().parent if output else Path.cwd()
     with tempfile.TemporaryDirectory(".part", ".", beside, ignore_cleanup_errors=True) as draft:
         targets = [Path(draft, f"{number}.parquet") for number in range(len(parts))]
         tally = _run(job, parts, targets, common_schema(schemas), progress, client)

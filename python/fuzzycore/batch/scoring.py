@@ -10,8 +10,10 @@ import pyarrow as pa
 
 from ..formats.tables import ReadOptions, Table
 from ..formats.tables.screening import FAULTS, screen
+from ..formats.tables.times import require_oldest_first
 from ..model.checks import Array
 from ..model.predictor import BLOCK_VALUES, Predictor
+from ..model.silence import NoRuleWarning
 
 OK, OUTSIDE = "ok", "outside training range"
 
@@ -77,8 +79,8 @@ class Scorer:
         for at, name in enumerate(predictor.columns):
             current = 0 in predictor.lags.get(name, (0,))
             if name in predictor.categories:
-                labels, rows = table.coded_labels(name)
                 codes = predictor.encoding.codes[name]
+                labels, rows = table.coded_labels(name, codes)
                 values[at] = np.array([codes.get(label, np.nan) for label in labels], float)[rows]
                 if current:
                     statuses.mark(
@@ -103,6 +105,8 @@ class Scorer:
 
     def score(self, table: Table) -> dict[str, Any]:
         """The columns that are `added`, as Arrow arrays. A row with no prediction has nulls."""
+        if self.predictor.encoding.depth and not table.start:
+            require_oldest_first(table)
         step = max(BLOCK_VALUES // self.predictor.system.n_inputs, 1)
         blocks = [
             self._score_block(
@@ -126,8 +130,7 @@ class Scorer:
 
         shape = (len(table), len(predictor.targets))
         predicted = np.full(shape, np.nan)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "no rule fires")  # the status says so, row by row
+        with warnings.catch_warnings(action="ignore", category=NoRuleWarning):  # see the status
             answers = predictor.output(values[good], inputs[good], self.n_threads)
         predicted[good] = answers.reshape(-1, shape[1])
         unanswered = ~np.isfinite(predicted)

@@ -34,6 +34,8 @@ def on_cluster(address: str | None) -> Iterator[Any]:
         raise ValueError(
             '--scheduler needs Dask; install it with: pip install "dask[distributed]"'
         ) from None
+    from concurrent.futures import CancelledError
+
     from joblib import parallel_config
 
     try:
@@ -50,3 +52,5 @@ def on_cluster(address: str | None) -> Iterator[Any]:
                 yield client
         except KilledWorker as error:
             raise ValueError(f"the cluster's workers keep dying: {error}") from None
+        except CancelledError as error:
+            raise ValueError(f"the Dask scheduler at {address} dropped the work: {error}") from None

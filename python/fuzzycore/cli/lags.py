@@ -40,6 +40,10 @@ lags_option = click.option(
 
 
 def lags_by_input(given: Lags, table: Table, rows: TrainingRows, baseline: str | None) -> Lags:
+    from ..formats.tables.times import require_oldest_first
+
+    if given:
+        require_oldest_first(table)
     inputs = [name for name in rows.X if name != baseline]
     lags = {name: given[""] for name in inputs if "" in given and name not in rows.categorical}
     for name in filter(None, given):

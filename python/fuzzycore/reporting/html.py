@@ -20,7 +20,8 @@ h1 { font-size: 1.6rem } h2 { font-size: 1.2rem; margin-top: 2rem; border-bottom
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .25rem .8rem; text-align: left; border-bottom: 1px solid #e3e6ec }
 .number { text-align: right } .wide { overflow-x: auto } img { max-width: 100% }
-pre { background: #f5f6f9; padding: .8rem; font-size: 13px; overflow-x: auto }
+pre { background: #f5f6f9; padding: .8rem; font-size: 13px; white-space: pre-wrap }
+pre span { display: block; padding-left: 2em; text-indent: -2em }
 figure { margin: 1rem 0 } figcaption, footer { color: #566; font-size: 13px }
 footer { margin-top: 2rem }
 """
@@ -53,7 +54,9 @@ class Report:
         self._parts.append(f"<p>{'<br>'.join(map(escape, lines))}</p>")
 
     def preformatted(self, text: str) -> None:
-        self._parts.append(f"<pre>{escape(text)}</pre>")
+        """Lines in a fixed-width font. Long ones wrap, with a hanging indent."""
+        lines = "".join(f"<span>{escape(line)}\n</span>" for line in text.splitlines())
+        self._parts.append(f"<pre>{lines}</pre>")
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Numbers are set to the right, and fractions shown to four figures."""

@@ -9,6 +9,7 @@ from . import plots
 from .html import Report
 
 MOST_POINTS = 5000
+MOST_INPUTS = 12
 MOST_RULES = 500
 
 
@@ -38,8 +39,22 @@ def add_errors(report: Report, measured: Any, predicted: Any, label: str, rows: 
 
 def add_model(report: Report, predictor: Predictor) -> None:
     """The sets and the rules, under headings of their own."""
+    report.heading("Sets")
+    sources = zip(predictor.system.input_labels, predictor.encoding.sources, strict=True)
+    names = [name for name, source in sorted(sources, key=lambda pair: pair[1].category >= 0)]
+    shown = names[:MOST_INPUTS]
+    which = "each input" if shown == names else f"{len(shown)} of the {len(names):,} inputs"
+    columns = min(len(shown), 3)
+    rows = -(-len(shown) // columns)
+    with report.figure(f"The sets of {which}; uncertainty is shaded", (10, 2.8 * rows)) as figure:
+        for place, name in enumerate(shown, 1):
+            plots.sets(predictor, name, figure.add_subplot(rows, columns, place))
     report.heading("Rules")
-    lines = predictor.system.describe().splitlines()
+    if predictor.baseline:
+        report.text(f"The prediction is {predictor.baseline} minus the output of these rules.")
+    lines = predictor.system.describe(digits=4).splitlines()
     report.preformatted("\n".join(lines[:MOST_RULES]))
     if len(lines) > MOST_RULES:
-        report.text(f"`fuzzycore show` prints the other {len(lines) - MOST_RULES:,} lines.")
+        report.text(
+            f"The command fuzzycore show prints the other {len(lines) - MOST_RULES:,} lines."
+        )

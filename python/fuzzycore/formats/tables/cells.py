@@ -1,7 +1,8 @@
 """What the text of a cell means: a number, a time stamp, a label, or no value."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -69,13 +70,19 @@ def as_text(column: Any) -> Any:
         return pa.array(["" if cell is None else str(cell) for cell in column.to_pylist()], "str")
 
 
-def coded_labels(column: Any, missing: Iterable[str] = ()) -> tuple[Array, Array]:
-    """Labels, which are text or None, and each cell's index into them. 7 and 7.0 are both "7"."""
+def coded_labels(column: Any, missing: Iterable[str], known: Container[str]) -> tuple[Array, Array]:
+    """Labels, which are text or None, and each cell's index into them. 7 and 7.0 are both "7".
+
+    A label that is `known` stays as it is written, even if that is "NA".
+    """
     coded = pc.dictionary_encode(as_text(column))
-    distinct = pc.utf8_trim_whitespace(coded.dictionary)
-    distinct = pc.replace_substring_regex(distinct, r"^(-?\d+)[.,]0+$", r"\1")
+    written = pc.utf8_trim_whitespace(coded.dictionary)
+    distinct = pc.replace_substring_regex(written, r"^(-?\d+)[.,]0+$", r"\1")
     labels = distinct.to_numpy(zero_copy_only=False)
     labels[matches(distinct, _NO_VALUE) | np.isin(labels, list(missing))] = None
+    for at, label in enumerate(written.to_pylist()) if known else ():
+        if label in known:
+            labels[at] = label
     return labels, coded.indices.to_numpy()
 
 
@@ -90,22 +97,38 @@ def decimal_marks(text: Any) -> set[str]:
     return {mark for mark, cells in shown.items() if cells.sum() > least}
 
 
-def parse_numbers(text: Any, settle: Callable[[int], str]) -> Array:
-    """Float64, with NaN for a cell that is no number.
+def parse_numbers(text: Any, mark: str, settle: Callable[[int], str]) -> Array:
+    """Float64, with NaN for a cell that is no number. True is 1 and false 0.
 
-    A cell such as 1,234 can be read two ways. `settle` is given the position of the first, and
-    answers with the decimal mark.
+    A cell such as 1,234 can be read two ways. Unless it has the decimal `mark` that is known,
+    `settle` is given the position of the first such cell, and answers with the decimal mark.
     """
+    if mark == ".":
+        with suppress(pa.ArrowInvalid):
+            return text.cast(pa.float64()).to_numpy()
+    simple = matches(text, rf"-?\d+([{mark}]\d+)?" if mark else r"-?\d+")
+    values = np.empty(len(text))
+    values[simple] = _floats(text.filter(simple))
+    if len(others := np.flatnonzero(~simple)):
+        values[others] = _any_numbers(text.take(others), lambda at: settle(int(others[at])))
+    return values
+
+
+def _any_numbers(text: Any, settle: Callable[[int], str]) -> Array:
     text = _tidy(text)
     point, comma = (matches(text, _NUMBER[mark]) for mark in ".,")
     doubtful = matches(text, _EITHER_WAY)
     if doubtful.any() and settle(int(doubtful.argmax())) == ",":
         point = point & ~doubtful
-    values = np.full(len(text), np.nan)
+    values = np.select([matches(text, "true"), matches(text, "false")], [1.0, 0.0], np.nan)
     for chosen, thousands in ((point, ","), (comma & ~point, ".")):
         digits = pc.replace_substring_regex(text.filter(chosen), f"[{thousands}{_SPACES}]", "")
-        values[chosen] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
+        values[chosen] = _floats(digits)
     return values
+
+
+def _floats(text: Any) -> Array:
+    return pc.replace_substring(text, ",", ".").cast(pa.float64()).to_numpy()
 
 
 def _tidy(text: Any) -> Any:

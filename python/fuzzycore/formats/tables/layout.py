@@ -13,6 +13,7 @@ from .cells import as_text, is_no_value, is_number, is_text, is_time_stamp
 from .options import Source
 
 HEAD_ROWS = 500  # the header is looked for among these
+_UNIT_SIGN = re.compile(r"^[\[(]|[°%/]")
 _SUMMARY = re.compile(
     r"(grand |sub)?(totals?|sum|summe|gesamt|average|avg|mean|min(imum)?|max(imum)?|count):?",
     re.IGNORECASE,
@@ -82,7 +83,8 @@ def _find_header(rows: list[dict[int, str]], numeric: set[int], source: Source) 
             continue
         cells = [cell for position, cell in row.items() if position in numeric]
         if not any(map(is_number, cells)):
-            found.append(at)
+            if not (found and numeric and all(map(is_no_value, cells))):
+                found.append(at)
             continue
         if not found and not all(is_number(cell) or is_no_value(cell) for cell in cells):
             return at  # some names are numbers, as wavelengths are
@@ -111,13 +113,15 @@ def _is_units(
         return False
     words = {cell for at, cell in row.items() if at in numeric and not is_no_value(cell)}
     if surely:
-        return any(re.search(r"^[\[(]|[°%/]", word) for word in words)
+        return any(map(_UNIT_SIGN.search, words))
     for at in row.keys() - numeric:
         if re.search(r"(?<!m)\d", row[at]) or any(other.get(at) == row[at] for other in later):
             return False  # an identifier or a category
     if set(row.values()) == {"-"}:
         return True
-    return bool(words) and not any(other.get(at) in words for other in later for at in numeric)
+    if not any(len(word) <= 10 or _UNIT_SIGN.search(word) for word in words):
+        return False
+    return not any(other.get(at) in words for other in later for at in numeric)
 
 
 def without_empty_rows(cells: Any) -> Any:

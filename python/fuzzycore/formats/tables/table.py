@@ -1,6 +1,6 @@
 """A table's columns, found by name and read as numbers, labels or times."""
 
-from contextlib import suppress
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -79,9 +79,9 @@ class Table:
         labels, rows = self.coded_labels(name)
         return labels[rows]
 
-    def coded_labels(self, name: str) -> tuple[Array, Array]:
+    def coded_labels(self, name: str, known: Container[str] = ()) -> tuple[Array, Array]:
         """A short array of labels, which may repeat, and each row's index into it."""
-        return text.coded_labels(self.column(name), self.source.options.missing)
+        return text.coded_labels(self.column(name), self.source.options.missing, known)
 
     def times(self, name: str, local: bool = False) -> Array:
         """A column as datetime64, with NaT for a cell that is not a time.
@@ -96,17 +96,14 @@ class Table:
         Missing-value codes and valid ranges are left to `screening.screen`.
         """
         name, column = self.find(name), self.column(name)
-        values = None
-        if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        kind = column.type
+        if pa.types.is_integer(kind) or pa.types.is_floating(kind):
             values = column.to_numpy(zero_copy_only=False).astype(np.float64, copy=False)
-        elif pa.types.is_boolean(column.type):
-            values = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        elif pa.types.is_decimal(column.type) or self._decimal_mark(name, ".") == ".":
-            with suppress(pa.ArrowInvalid):
-                values = text.as_text(column).cast(pa.float64()).to_numpy()
-        if values is None:
-            cells = text.as_text(column)
-            values = text.parse_numbers(cells, lambda at: self._settle(name, cells, at))
+        else:
+            cells, mark = text.as_text(column), "."
+            if text.is_text(column):
+                mark = self._decimal_mark(name, ".") or ""
+            values = text.parse_numbers(cells, mark, lambda at: self._settle(name, cells, at))
         infinite = np.isinf(values)
         return np.where(infinite, np.nan, values) if infinite.any() else values
 

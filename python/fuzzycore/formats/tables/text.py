@@ -65,9 +65,8 @@ def _chunks(text: IO[str], source: Source) -> Iterator[Any]:
     separator = source.separator = source.options.separator or _separator(lines)
     if lines and re.fullmatch(r"sep=.\s*", lines[0]):  # a hint for Excel
         lines[0] = "\n"
-    spaced = separator == " " or all(
-        line.count(separator + " ") * 2 >= line.count(separator) for line in lines
-    )
+    start = "".join(lines)
+    spaced = separator == " " or start.count(separator + " ") > 0.7 * start.count(separator)
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": spaced}
     reader, head, ends = csv.reader(lines, **dialect), [], []
     try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,6 +31,22 @@ def is_time_column(table: Table, name: str) -> bool:
         return False
     sample = [label for label in table.labels(name)[:200] if label is not None]
     return sum(map(is_time_stamp, sample)) * 2 > len(sample)
+
+
+def require_oldest_first(table: Table) -> None:
+    """Historians often export the newest row first, and then a lag would read the future."""
+    head = replace(table, cells=table.cells.slice(0, 200))
+    for name in (name for name in head.distinct_columns if is_time_column(head, name)):
+        backwards = []
+        for order in ("dmy", "mdy"):  # whichever is right
+            source = replace(head.source, date_order=order)
+            times = replace(head, source=source).times(name)
+            steps = np.diff(times[~np.isnat(times)]).astype(np.int64)
+            backwards += [(steps < 0).sum() > 4 * (steps > 0).sum() + 1] if len(steps) else []
+        if backwards and all(backwards):
+            raise ValueError(
+                f"{table.source.name} runs backwards in {name!r}; lags need the oldest row first"
+            )
 
 
 def parse_times(table: Table, name: str, local: bool) -> Array:
