@@ -1,0 +1,158 @@
+"""SignalCleaner: finds, repairs and reports what sensors and their links get wrong."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..model import checks, readings
+from ..model.checks import Array
+from . import detection
+from .repair import fill
+from .signals import as_windows, blocks
+
+KINDS = ("good", "missing", "out_of_range", "stuck", "repeated", "spike")
+GOOD, MISSING, OUT_OF_RANGE, STUCK, REPEATED, SPIKE = range(len(KINDS))
+ABSURD = 100  # ranges beyond the usual one; no fault of the machine goes so far
+SHORTEST_STUCK = 6
+MOST_STUDIED = 2**22  # readings of a channel that its habits are learned from
+
+
+class SignalCleaner(TransformerMixin, BaseEstimator):
+    """Replaces bad readings in (count, channels, samples), and leaves the others exactly alone.
+
+    Parameters
+    ----------
+    limits : (low, high), optional
+        The sensors' range; each a number, or one per channel. If omitted it is the range in
+        training with its width added on each side, which a louder machine or an impact may exceed.
+    stuck_run : int, optional
+        So many equal readings in a row mean a stuck sensor. Learned for each channel if omitted,
+        since a coarse converter repeats itself in good health.
+    spike_height : float or None
+        How far a lone reading must pass its neighbours, in multiples of their range.
+        None keeps all spikes.
+
+    >>> signal = np.sin(0.3 * np.arange(200.0))[None]
+    >>> cleaner = SignalCleaner().fit(signal)
+    >>> signal[0, 50:53] = np.nan
+    >>> cleaner.report(signal)["missing"]
+    array([[3]])
+    """
+
+    def __init__(
+        self, *, limits: Any = None, stuck_run: int | None = None, spike_height: float | None = 1.25
+    ) -> None:
+        self.limits = limits
+        self.stuck_run = stuck_run
+        self.spike_height = spike_height
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn each channel's habits, from signals that may themselves be damaged."""
+        windows = as_windows(self, X, fitting=True)
+        if self.spike_height is not None:
+            checks.real("spike_height", self.spike_height, 0)
+        if self.stuck_run is not None:
+            checks.whole("stuck_run", self.stuck_run, 2)
+        studied = windows[:: -(-windows[:, 0].size // MOST_STUDIED)]
+        habits = [_habits(studied[:, channel], channel) for channel in range(windows.shape[1])]
+        low, self.centers_, high, self.resolutions_, runs = np.array(habits).T
+        self.stuck_runs_ = np.full(len(runs), self.stuck_run or runs).astype(int)
+        if self.limits is not None:
+            self.limits_ = self.hard_limits_ = self._given_limits(len(runs))
+            return self
+        self.limits_ = self.hard_limits_ = np.array(readings.widened(low, high, ABSURD))
+        for part in blocks(len(windows), windows[0].size):
+            good = self._screen(windows[part])[0]
+            low = np.fmin(low, np.fmin.reduce(good, axis=(0, 2)))
+            high = np.fmax(high, np.fmax.reduce(good, axis=(0, 2)))
+        self.limits_ = np.array(readings.widened(low, high, 1))
+        self.hard_limits_ = np.array(readings.widened(low, high, ABSURD))
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """The repaired signals. A channel with no good reading in a window is its usual value."""
+        return self.clean(X)[0]
+
+    def clean(self, X: Any) -> tuple[Array, Array]:
+        """The repaired signals, and for each reading the place in `KINDS` of what was wrong."""
+        check_is_fitted(self)
+        windows = as_windows(self, X, any_length=True)
+        repaired, flags = np.empty(windows.shape), np.empty(windows.shape, np.uint8)
+        for part in blocks(len(windows), windows[0].size):
+            good, flags[part] = self._screen(windows[part])
+            for window, channel in np.argwhere(flags[part].any(axis=2)):
+                dead = flags[part][window, channel].all()
+                signal = good[window, channel]
+                signal[:] = self.centers_[channel] if dead else fill(signal)
+            repaired[part] = good
+        if np.asarray(X).ndim == 2:
+            return repaired[:, 0], flags[:, 0]
+        return repaired, flags
+
+    def report(self, X: Any) -> dict[str, Array]:
+        """For each kind of fault, how many readings have it: (count, channels)."""
+        flags = self.clean(X)[1]
+        return count_kinds(flags.reshape(len(flags), -1, flags.shape[-1]))
+
+    def _screen(self, windows: Array) -> tuple[Array, Array]:
+        """The windows with NaN at each bad reading, and its kind."""
+        series = np.array(windows, np.float64, order="C").reshape(-1, windows.shape[2])
+        flags = np.zeros(series.shape, np.uint8)
+
+        def each(per_channel: Array) -> Array:
+            return np.tile(per_channel, len(windows))
+
+        def mark(found: Array, kind: int) -> None:
+            flags[found], series[found] = kind, np.nan
+
+        mark(readings.missing(series), MISSING)
+        mark(readings.out_of_range(series, *each(self.hard_limits_)[..., None]), OUT_OF_RANGE)
+        beyond = readings.out_of_range(series, *each(self.limits_)[..., None])
+        rows = beyond.any(axis=1)
+        beyond[rows] &= detection.excursions(series[rows])
+        mark(beyond, OUT_OF_RANGE)
+        runs = each(self.stuck_runs_)
+        held = readings.stuck(series, runs)
+        held[:, :-1] |= held[:, 1:]  # a dropout to zero is wrong from its first reading
+        mark(held, STUCK)
+        packets = np.maximum(runs, detection.SHORTEST_PACKET)
+        mark(detection.repeated_packets(series, packets), REPEATED)
+        if self.spike_height is not None:
+            mark(detection.spikes(series, self.spike_height, each(self.resolutions_)), SPIKE)
+        return series.reshape(windows.shape), flags.reshape(windows.shape)
+
+    def _given_limits(self, channels: int) -> Array:
+        if not hasattr(self.limits, "__len__") or len(self.limits) != 2:
+            raise ValueError(f"limits must be a pair (low, high), not {self.limits!r}")
+        low, high = (checks.parameter("limits", end, (channels,)) for end in self.limits)
+        checks.require("limits", high, high > low, "(low, high) with high above low")
+        return np.array([low, high])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        return tags
+
+
+def count_kinds(flags: Array) -> dict[str, Array]:
+    return {name: (flags == kind).sum(axis=-1) for kind, name in enumerate(KINDS) if kind != GOOD}
+
+
+def _habits(series: Array, channel: int) -> tuple[float, ...]:
+    """A channel's low, middle and high values, its smallest step, and a suspiciously long run."""
+    series = np.where(readings.missing(series), np.nan, series).astype(np.float64)
+    if np.isnan(series).all():
+        raise ValueError(f"channel {channel} of X has no reading to learn from; leave it out")
+    with np.errstate(over="ignore"):
+        steps = np.abs(np.diff(series, prepend=np.nan))
+    starts = np.flatnonzero(steps != 0)
+    values, runs = series.reshape(-1)[starts], np.diff(starts, append=series.size)
+    # A held value counts once, so that a long dropout does not pass for a habit.
+    present = ~np.isnan(values)
+    values, runs = values[present], runs[present & (runs < series.shape[1])]
+    low, center, high = np.quantile(values, [0.01, 0.5, 0.99], method="nearest")
+    usual_run = np.quantile(runs, 0.95, method="lower") if len(runs) else 1
+    resolution = steps[steps > 0].min() if (steps > 0).any() else 0
+    return low, center, high, resolution, SHORTEST_STUCK * usual_run

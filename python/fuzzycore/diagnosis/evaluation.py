@@ -1,0 +1,59 @@
+"""Judging a diagnoser on recordings that it has not seen, and showing its mistakes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..model.checks import Array
+from .signals import generator
+
+
+def hold_out_recordings(labels: Any, random_state: Any = None) -> Array:
+    """Which recordings to test on: a quarter of each class that has two or more.
+
+    Windows of one recording resemble each other, so testing on some of them would flatter.
+    """
+    labels, rng = np.asarray(labels), generator(random_state)
+    held = np.zeros(len(labels), bool)
+    for label in np.unique(labels):
+        members = rng.permutation(np.flatnonzero(labels == label))
+        held[members[: (len(members) + 2) // 4]] = True
+    return held
+
+
+def confusion(true: Array, named: Array) -> tuple[list[str], Array]:
+    """The classes, and how often each true one (a row) was given each name (a column)."""
+    classes, codes = np.unique(np.concatenate([true, named]), return_inverse=True)
+    counts = np.zeros((len(classes), len(classes)), int)
+    np.add.at(counts, tuple(codes.reshape(2, -1)), 1)
+    return [str(name) for name in classes], counts
+
+
+def confusion_lines(classes: Sequence[str], counts: Array) -> list[str]:
+    """The matrix as text, with each class's recall and precision."""
+    left = max(map(len, [*classes, "true \\ named"])) + 4
+    width = max(len(str(counts.max())), len(str(len(classes)))) + 2
+    numbers = "".join(f"{number:{width}}" for number in range(1, len(classes) + 1))
+    lines = ["true \\ named".ljust(left) + numbers + "   recall  precision"]
+    for row, name in enumerate(classes):
+        cells = "".join(f"{count or '.':>{width}}" for count in counts[row])
+        recall, precision = (
+            f"{counts[row, row] / total:.3f}" if total else "-"
+            for total in (counts[row].sum(), counts[:, row].sum())
+        )
+        lines.append(f"{row + 1:2} {name}".ljust(left) + f"{cells}{recall:>9}{precision:>11}")
+    return lines
+
+
+def draw_confusion(axes: Any, classes: Sequence[str], counts: Array) -> None:
+    """The matrix on matplotlib axes, shaded by each count's share of its row."""
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for row, column in np.argwhere(counts):
+        colour = "white" if shares[row, column] > 0.5 else "black"
+        axes.text(column, row, counts[row, column], ha="center", va="center", color=colour)
+    places = range(len(classes))
+    axes.set_xticks(places, classes, rotation=45, ha="right", parse_math=False)
+    axes.set_yticks(places, classes, parse_math=False)
+    axes.set(xlabel="named", ylabel="true")
