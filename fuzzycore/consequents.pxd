@@ -9,7 +9,7 @@ cdef struct Consequents:  # of one output
     const double* constant  # [rule]; this and `slope` may be read up to a block past their end
     const double* spread    # [rule]
     const double* slope     # [input][rule], or NULL
-    const int* order        # [level][end][rule]: rules from that end inward, or NULL
+    const int* order        # [level, then s = 0][end][rule]: rules from that end inward, or NULL
 
 
 cdef inline void consequent_centres(

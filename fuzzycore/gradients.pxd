@@ -12,7 +12,8 @@ from fuzzycore.lanes cimport Row, Source, Target
 from fuzzycore.levels cimport LevelTable, Piece, shrink_consequents, shrink_firing
 from fuzzycore.reduction cimport iterate_unsorted, mirror, weighted_average
 from fuzzycore.set_gradients cimport chain_to_sets, credits_size
-from fuzzycore.sweep cimport Sweep, advance, first_side, look_ahead, start_sweeps
+from fuzzycore.sweep cimport Sweep, advance, look_ahead
+from fuzzycore.sweep_start cimport first_side, start_sweeps
 from fuzzycore.system cimport Scratch, System
 
 
@@ -172,8 +173,8 @@ cdef inline double chain_interval(
         total += table.weight[level] * (ends[0] - ends[1])
     if table.swept:
         start_sweeps(
-            row, table, system.antecedents.rules, work.lower, work.upper, work.centre, c.spread,
-            ends, work.sweeps,
+            row, table, system.antecedents.rules, work.lower, work.upper, work.centre, c, ends,
+            work.sweeps,
         )
         for end in range(2):
             if work.sweeps[end].count >= 0:

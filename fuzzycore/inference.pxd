@@ -11,7 +11,8 @@ from fuzzycore.mamdani cimport (
 from fuzzycore.reduction cimport (
     iterate_unsorted, least_sum, mirror, scan_sorted, weighted_average,
 )
-from fuzzycore.sweep cimport run_sweeps, start_sweeps
+from fuzzycore.sweep cimport run_sweeps
+from fuzzycore.sweep_start cimport start_sweeps
 from fuzzycore.system cimport Scratch, System
 
 
@@ -107,9 +108,7 @@ cdef inline void reduce_output(
             total[j] = mad(table.weight[level], ends[j], total[j])
     if not table.swept:
         return
-    start_sweeps(
-        width, table, rules, work.lower, work.upper, work.centre, c.spread, ends, work.sweeps
-    )
+    start_sweeps(width, table, rules, work.lower, work.upper, work.centre, c, ends, work.sweeps)
     run_sweeps(table, 2 * n, work.sweeps)
     for j in range(2 * n):
         if work.sweeps[j].count < 0:

@@ -98,7 +98,8 @@ def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
     order = None
     if presorted:
         mirrored = np.stack([own.consequents, -own.consequents], axis=1)[:, None]
-        ends = mirrored - plan.shrink[:, None, None] * own.consequent_spreads[:, None, None]
+        shrink = np.append(plan.shrink, 0)[:, None, None]
+        ends = mirrored - shrink * own.consequent_spreads[:, None, None]
         order = np.argsort(ends, kind="stable").astype(np.intc, order="C")
 
     return kernels.active.Engine(

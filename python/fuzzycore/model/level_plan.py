@@ -8,6 +8,7 @@ from .checks import Array
 from .levels import Levels
 
 MOMENTS = 32  # as in fuzzycore/levels.pxd
+MOST_CROSSING = 4096  # the sweep has 13 bits for a rule's slot
 # The sweep loses about 1e-16 / (1 - s) of accuracy, so levels nearer to 1 are reduced one by one.
 LAST_SWEPT = 1 - 1e-3
 # A series that falls by this much a term is down to 3e-12 after the 28 terms that are kept.
@@ -48,7 +49,7 @@ def plan_levels(levels: Levels | None, n_rules: int, presorted: bool, sweep: boo
     gentle_tilt = -FALL / max(centre - shrink[0] + FALL * centre, FALL)
     bins = 8 << swept.bit_length()
     below = np.searchsorted(shrink, np.arange(bins) / bins).astype(np.intc)
-    most_crossing = min(n_rules, int(np.sqrt(direct)), 4096)
+    most_crossing = min(n_rules, int(2 * np.sqrt(direct)), MOST_CROSSING)
     moments = _moments(shrink, weights, zones)
     return LevelPlan(shrink, weights, swept, zones, gentle_tilt, moments, below, most_crossing)
 

@@ -1,0 +1,185 @@
+# Where each sweep starts, and which rules can cross its output at all.
+
+from libc.math cimport INFINITY, fabs
+from libc.stdint cimport int64_t
+
+from fuzzycore.consequents cimport Consequents
+from fuzzycore.lanes cimport BLOCK, Source, Target, Width, lanes, larger, mad, smaller, to_bits
+from fuzzycore.levels cimport LevelTable
+from fuzzycore.reduction cimport mirror
+from fuzzycore.sweep cimport GROUP, Sweep, is_ranked, widen_window
+
+
+cdef enum:
+    WORD = 62  # rules whose flags share an integer
+
+
+cdef inline double first_side(double centre, double average) noexcept nogil:
+    """The side that a rule starts on for the left end; the right end has the opposite."""
+    return 1.0 if centre < average else -1.0
+
+
+cdef inline void start_formulas(
+    Width* width, Py_ssize_t rules, Source lower, Source upper, Source centre, Source spread,
+    Target average, Sweep* sweeps,
+) noexcept nogil:
+    """The first piece of each sweep, [end][lane]."""
+    cdef double mass[BLOCK]
+    cdef double mass_spread[BLOCK]
+    cdef double gaps[BLOCK]
+    cdef double gap_offset[BLOCK]
+    cdef double gap_spread[BLOCK]
+    cdef Py_ssize_t n = lanes(width), i, r, j, end
+    cdef double firing, gap, inverse
+    cdef Sweep* sweep
+    for r in range(n):
+        mass[r] = average[r] = mass_spread[r] = gaps[r] = gap_offset[r] = gap_spread[r] = 0.0
+    for i in range(rules):
+        for r in range(n):
+            j = i * n + r
+            firing = upper[j] + lower[j]  # twice the middle, as the gaps are twice theirs
+            mass[r] += firing
+            average[r] = mad(firing, centre[j], average[r])
+            mass_spread[r] = mad(firing, spread[i], mass_spread[r])
+    for r in range(n):
+        average[r] /= mass[r]
+    for i in range(rules):
+        for r in range(n):
+            j = i * n + r
+            gap = first_side(centre[j], average[r]) * (upper[j] - lower[j])
+            gaps[r] += gap
+            gap_offset[r] = mad(gap, centre[j] - average[r], gap_offset[r])
+            gap_spread[r] = mad(gap, spread[i], gap_spread[r])
+    for r in range(n):
+        inverse = 1 / mass[r]
+        for end in range(2):
+            sweep = sweeps + end * n + r
+            sweep.piece.start = sweep.count = 0
+            sweep.piece.linear = (gap_offset[r] - mass_spread[r]) * inverse
+            sweep.piece.square = -mirror(end) * gap_spread[r] * inverse
+            sweep.piece.tilt = mirror(end) * gaps[r] * inverse
+            sweep.origin, sweep.mass = mirror(end) * average[r], mass[r] / 2
+            sweep.position = sweep.total = 0.0
+
+
+cdef inline void rank_rules(Sweep* sweep, Py_ssize_t n, const double* centre, double sign) noexcept nogil:
+    """Order `sweep.rule` from the highest mirrored centre down, by counting, which has no branches."""
+    cdef Py_ssize_t count = sweep.count, j, k
+    cdef int64_t higher
+    cdef double* value = sweep.offset
+    cdef double* ties = sweep.root
+    cdef double* ranked = sweep.swing
+    for j in range(count):
+        value[j], ties[j] = sign * centre[sweep.rule[j] * n], 0.0
+    for j in range(GROUP):
+        value[count + j] = -INFINITY
+    for j in range(count):
+        higher = 0
+        for k in range(((count - 1) | (GROUP - 1)) + 1):
+            higher += 1 if value[k] > value[j] else 0
+        ranked[higher + <Py_ssize_t>ties[higher]] = sweep.rule[j]
+        ties[higher] += 1
+    for j in range(count):
+        sweep.rule[j] = <int64_t>ranked[j]
+
+
+cdef inline void flag_rules(
+    Width* width, Py_ssize_t first, Py_ssize_t stop, const int* order, Source lower, Source upper,
+    Source centre, Source spread, double sign, double last, double least, Source average,
+    Source floor, int64_t* flags,
+) noexcept nogil:
+    """For each lane, a bit for each of these rules that may cross."""
+    cdef int64_t found[BLOCK]
+    cdef Py_ssize_t n = lanes(width), place, i, r, j
+    cdef double offset, reach
+    cdef int64_t bit
+    for r in range(n):
+        found[r] = 0
+    for place in range(first, stop):
+        i = place if order == NULL else order[place]
+        bit, reach = <int64_t>1 << (place - first), last * (spread[i] - least)
+        for r in range(n):
+            j = i * n + r
+            offset = sign * (centre[j] - average[r])
+            offset = offset if upper[j] - lower[j] > 1e-15 else INFINITY
+            offset = offset if offset >= floor[r] else INFINITY
+            found[r] |= bit if offset <= reach else 0
+    for r in range(n):
+        flags[r] = found[r]
+
+
+cdef inline void fill_sweep(
+    Sweep* sweep, Py_ssize_t n, Source lower, Source upper, Source centre, Source spread,
+    double sign, double last,
+) noexcept nogil:
+    """Copy in the rules that may cross. The arrays of cells start at the sweep's own lane."""
+    cdef Py_ssize_t count = sweep.count, slot, j, frontier = 0
+    cdef double inverse = 1 / sweep.mass, average = sign * sweep.origin, side
+    for slot in range(count):
+        j = sweep.rule[slot] * n
+        side = sweep.side[slot] = sign * first_side(centre[j], average)
+        sweep.offset[slot] = sign * (centre[j] - average)
+        sweep.spread[slot] = spread[sweep.rule[slot]]
+        sweep.swing[slot] = (upper[j] - lower[j]) * inverse
+        frontier += side < 0
+    for slot in range(count, count + GROUP):
+        sweep.offset[slot] = sweep.spread[slot] = sweep.side[slot] = 0.0
+    sweep.first, sweep.stop, sweep.frontier = 0, count, frontier
+    if is_ranked(sweep):
+        sweep.stop = frontier
+        widen_window(sweep, last)
+
+
+cdef inline void start_sweeps(
+    Width* width, const LevelTable* table, Py_ssize_t rules, const double* lower,
+    const double* upper, const double* centre, const Consequents* c, const double* outermost,
+    Sweep* sweeps,
+) noexcept nogil:
+    """Set up each sweep, given the mirrored ends of the last level; both are [end][lane].
+
+    An end plus s times the least spread only falls as s grows, which bounds where it can be. A
+    rule whose consequent stays outside those bounds, or whose gap is lost in rounding, is fixed.
+    """
+    cdef double average[BLOCK]
+    cdef double floor[BLOCK]
+    cdef int64_t flags[BLOCK]
+    cdef Py_ssize_t n = lanes(width), end, word, first, i, r, count
+    cdef double last = table.shrink[table.count - 1], least = INFINITY, most = 0.0, sign, scale
+    cdef const int* order = NULL
+    cdef int64_t bits
+    cdef Sweep* sweep
+    start_formulas(width, rules, lower, upper, centre, c.spread, average, sweeps)
+    for i in range(rules):
+        least, most = smaller(least, c.spread[i]), larger(most, c.spread[i])
+    for end in range(2):
+        sign = mirror(end)
+        if c.order != NULL:
+            order = c.order + (2 * table.count + 1 - end) * rules
+        for r in range(n):
+            floor[r] = outermost[end * n + r] - sign * average[r] + last * least
+        for word in range((rules + WORD - 1) // WORD):
+            first = word * WORD
+            flag_rules(
+                width, first, min(first + WORD, rules), order, lower, upper, centre, c.spread, sign,
+                last, least, average, floor, flags,
+            )
+            for r in range(n):
+                sweep, bits = sweeps + end * n + r, flags[r]
+                count = sweep.count
+                while bits != 0 and count <= table.most_crossing:
+                    # The exponent of the lowest flag, as a double, is its position.
+                    i = first + (to_bits(<double>(bits & -bits)) >> 52) - 1023
+                    sweep.rule[count] = i if order == NULL else order[i]
+                    bits &= bits - 1
+                    count += 1
+                sweep.count = count
+        for r in range(n):
+            sweep, scale = sweeps + end * n + r, fabs(floor[r]) + most
+            if sweep.count > table.most_crossing or not scale < 1e100:  # squares must not overflow
+                sweep.count = -1
+                continue
+            sweep.slack, sweep.growth = 1e-14 * scale + 1e-100, 1 + 1.0 / (sweep.count + 1)
+            sweep.least = least
+            if order == NULL and is_ranked(sweep):
+                rank_rules(sweep, n, centre + r, sign)
+            fill_sweep(sweep, n, lower + r, upper + r, centre + r, c.spread, sign, last)
