@@ -1,5 +1,6 @@
 """Each job is timed for fuzzycore and its rivals in one run, on one thread, and shown as ratios."""
 
+import tracemalloc
 from collections import defaultdict
 from pathlib import Path
 
@@ -22,6 +23,11 @@ def race(benchmark):
         benchmark.extra_info.update(contender=contender, units=units)
         with threadpool_limits(1):
             result = benchmark.pedantic(call, rounds=rounds) if rounds else benchmark(call)
+            if contender == OURS and not rounds:
+                tracemalloc.start()
+                call()
+                benchmark.extra_info["peak_bytes"] = tracemalloc.get_traced_memory()[1]
+                tracemalloc.stop()
         if benchmark.stats:
             RESULTS[job][contender] = benchmark.stats.stats.median / units
         return result

@@ -25,3 +25,44 @@ def make_system(kind, inputs=2, rules=25, n_alphas=100, linear=False, tnorm="pro
 
 def make_rows(system, count):
     return np.random.default_rng(12).random((count, system.n_inputs))
+
+
+def make_partitioned(kind, inputs=2, rules=25, shape="triangle", mamdani=False, seed=11):
+    """Rules over shared sets that cover the unit cube, as a person would write them.
+
+    The rules are a full grid where `rules` allows, and otherwise a random part of a coarse one.
+    """
+    rng, count = np.random.default_rng(seed), max(2, round(rules ** (1 / inputs)))
+    if count**inputs == rules:
+        cells, width = np.indices([count] * inputs).reshape(inputs, -1).T, 1 / (count - 1)
+    else:
+        cells, width = rng.integers(count, size=(rules, inputs)), 1.5
+
+    def partition(count, width):
+        def one(centre, width):
+            if shape == "gaussian":
+                return fz.shapes.gaussian(centre, width / 2)
+            return fz.shapes.triangle(centre - width, centre, centre + width)
+
+        return {
+            f"s{k}": one(centre, width)
+            if kind == "t1"
+            else fz.shapes.interval(one(centre, 0.8 * width), one(centre, 1.2 * width))
+            for k, centre in enumerate(np.linspace(0, 1, count))
+        }
+
+    levels = np.clip(
+        np.round(4 * cells.mean(axis=1) / (count - 1) + rng.normal(0, 0.5, rules)), 0, 4
+    )
+    sentences = [
+        f"if {' and '.join(f'x{q + 1} is s{k}' for q, k in enumerate(cell))} then y is "
+        + (f"s{level:.0f}" if mamdani else f"{level / 4 + rng.normal(0, 0.05)}").replace("s-", "s")
+        for cell, level in zip(cells, levels, strict=True)
+    ]
+    return fz.FuzzySystem.from_rules(
+        [fz.Variable(f"x{q + 1}", partition(count, width), (0, 1)) for q in range(inputs)],
+        fz.Variable("y", partition(5, 0.25) if mamdani else {}, (0, 1)),
+        sentences,
+        levels=fz.Levels.type3(100) if kind == "it3" else None,
+        **({"points": 201} if mamdani else {}),
+    )

@@ -1,4 +1,4 @@
-"""Every kernel beside its twin in the numpy reference."""
+"""Each kernel beside its twin in the numpy reference. test_matrix.py has whole predictions."""
 
 import copy
 
@@ -26,20 +26,7 @@ def test_firing(race, who, tnorm):
         "fuzzycore": lambda: system.firing(X, 1),
         "reference": lambda: fz.reference.firing(system, X),
     }
-    race(f"firing, {tnorm}, per row", who, call[who], len(X))
-
-
-@both
-@pytest.mark.parametrize("linear", [False, True])
-@pytest.mark.parametrize("kind", KINDS)
-def test_predict(race, who, kind, linear):
-    system = make_system(kind, linear=linear)
-    X = make_rows(system, 200 if who == "reference" else 10_000)
-    call = {
-        "fuzzycore": lambda: system.predict(X, 1),
-        "reference": lambda: fz.reference.predict(system, X),
-    }
-    race(f"predict, {kind}, {'linear' if linear else 'constant'}, per row", who, call[who], len(X))
+    race(f"kernels: firing, {tnorm}", who, call[who], len(X))
 
 
 @both
@@ -48,7 +35,7 @@ def test_karnik_mendel(race, who):
     lower, upper = system.firing(make_rows(system, 2000))
     c, e = system.consequents[:, 0], system.consequent_spreads[:, 0]
     reduce = (fz if who == "fuzzycore" else fz.reference).karnik_mendel
-    race("Karnik-Mendel, 25 rules, per row", who, lambda: reduce(lower, upper, c - e, c + e), 2000)
+    race("kernels: Karnik-Mendel, 25 rules", who, lambda: reduce(lower, upper, c - e, c + e), 2000)
 
 
 @both
@@ -60,7 +47,7 @@ def test_gradient(race, who, kind):
         "fuzzycore": lambda: jacobian(system, X),
         "reference": lambda: [fz.reference.gradient(system, x) for x in X],
     }
-    race(f"gradient, {kind}, per row", who, call[who], len(X))
+    race(f"kernels: gradient, {kind}", who, call[who], len(X))
 
 
 @both
@@ -72,7 +59,7 @@ def test_givens(race, who, features):
         "fuzzycore": lambda: fz.RecursiveLeastSquares(features).update(X, X[:, 0]),
         "reference": lambda: [fz.reference.absorb(factor, x, x[0]) for x in X],
     }
-    race(f"Givens update, {features} features, per row", who, call[who], len(X))
+    race(f"kernels: Givens update, {features} features", who, call[who], len(X))
 
 
 @both
@@ -81,7 +68,7 @@ def test_the_papers_training(race, who, solver):
     """175 bars, 25 rules, 202 levels, 20 epochs: our whole `fit`, and the reference's steps."""
     X, y = fz.datasets.hot_strip_mill(175, return_X_y=True)
     model = fz.zoo.make(f"EWH IT3 NSFLS-1 ({solver})", random_state=0)
-    job = f"training, the paper's setting, {solver}, per fit"
+    job = f"fit: the type-3 paper's setting, {solver}, per fit"
     if who == "fuzzycore":
         race(job, who, lambda: model.fit(X, y))
         return

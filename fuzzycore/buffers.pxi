@@ -12,7 +12,7 @@ from fuzzycore.lanes cimport Width, lanes
 
 import numpy as np
 
-cdef object ndarray = np.ndarray, FLOAT64 = np.dtype(np.float64)
+cdef object ndarray = np.ndarray, empty = np.empty, FLOAT64 = np.dtype(np.float64)
 
 
 cdef struct Table:
@@ -27,7 +27,7 @@ cdef inline Table table_of(const double[:, :] array) noexcept nogil:
 cdef void* address(array, str code) except? NULL:
     """Where a contiguous array of that type keeps its numbers. The caller keeps it alive."""
     cdef Py_buffer view
-    if array.dtype != code:
+    if array.dtype != (FLOAT64 if code == "d" else code):
         raise TypeError(f"the kernels expected an array of {np.dtype(code)}, not {array.dtype}")
     PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
     cdef void* data = view.buf

@@ -53,6 +53,7 @@ cdef class Engine:
     cdef Scratch row_scratch  # predict_one's, which holds the GIL throughout
     cdef const Output* outputs
     cdef double* values
+    cdef Py_ssize_t block_scratch
     cdef readonly object parameters
     cdef object plan
     cdef list reserved
@@ -81,6 +82,7 @@ cdef class Engine:
         self.place_consequents(plan.linear, plan.order)
         self.place_output_sets(plan.output_sets)
         self.place_levels(plan.levels)
+        self.block_scratch = scratch_size(system, BLOCK)
         place_scratch(&self.row_scratch, system, 1, self.reserve(scratch_size(system, 1)))
 
     cdef double* reserve(self, size_t count) except NULL:
@@ -180,16 +182,11 @@ cdef class Engine:
                 job.first[at] = smaller(work.lower[i * n + r], job.second[at])
         return bad
 
-    def run(
-        self, Answer answer, const double[:, :] X, double[:, ::1] first, double[:, ::1] second
-    ):
-        """Answer the rows of `X`. Returns the first that is not finite or overflows, or -1."""
-        cdef Job job = Job(answer, table_of(X), &first[0, 0], &second[0, 0])
-        cdef Py_ssize_t rows = X.shape[0], start = 0
-        cdef bint blocks = (
-            rows >= FEWEST_BLOCK_ROWS and scratch_size(&self.system, BLOCK) <= MOST_BLOCK_SCRATCH
-        )
-        cdef Memory memory = Memory(scratch_size(&self.system, BLOCK if blocks else 1))
+    cdef Py_ssize_t answer(self, const Job* job, Py_ssize_t rows) except -2:
+        """The first row that is not finite or overflows, or -1."""
+        cdef Py_ssize_t start = 0
+        cdef bint blocks = rows >= FEWEST_BLOCK_ROWS and self.block_scratch <= MOST_BLOCK_SCRATCH
+        cdef Memory memory = Memory(self.block_scratch if blocks else scratch_size(&self.system, 1))
         cdef Scratch work
         cdef Block* block = NULL
         cdef Row* row = NULL
@@ -197,13 +194,47 @@ cdef class Engine:
             if blocks:
                 place_scratch(&work, &self.system, BLOCK, memory.data)
                 while rows - start >= FEWEST_BLOCK_ROWS and not self.answer_rows(
-                    block, &job, start, min(rows - start, BLOCK), &work
+                    block, job, start, min(rows - start, BLOCK), &work
                 ):
                     start += BLOCK
             place_scratch(&work, &self.system, 1, memory.data)
-            while start < rows and not self.answer_rows(row, &job, start, 1, &work):
+            while start < rows and not self.answer_rows(row, job, start, 1, &work):
                 start += 1
         return start if start < rows else -1
+
+    def run(
+        self, Answer answer, const double[:, :] X, double[:, ::1] first, double[:, ::1] second
+    ):
+        """Answer the rows of `X`. Returns the first that is not finite or overflows, or -1."""
+        cdef Job job = Job(answer, table_of(X), &first[0, 0], &second[0, 0])
+        return self.answer(&job, X.shape[0])
+
+    def predict_few(self, X, Py_ssize_t most):
+        """The one output for an array of up to `most` rows; None leaves the case to Python."""
+        cdef Py_buffer view
+        cdef Job job
+        cdef Py_ssize_t r
+        if type(X) is not ndarray or X.dtype is not FLOAT64 or self.system.outputs != 1:
+            return None
+        PyObject_GetBuffer(X, &view, PyBUF_STRIDES)
+        try:
+            if view.ndim != 2 or view.shape[1] != self.system.antecedents.inputs:
+                return None
+            if view.shape[0] > most or (<size_t>view.buf | view.strides[0] | view.strides[1]) % 8:
+                return None
+            result = empty(view.shape[0])
+            job = Job(
+                PREDICTION, Table(<char*>view.buf, view.strides[0], view.strides[1]),
+                <double*>address(result, "d"), NULL,
+            )
+            if self.answer(&job, view.shape[0]) >= 0:
+                return None
+            for r in range(view.shape[0]):
+                if not is_finite(job.first[r]):
+                    return None
+            return result
+        finally:
+            PyBuffer_Release(&view)
 
     def predict_one(self, x):
         """The one output for a list, tuple or buffer of floats; None leaves the case to Python."""

@@ -32,6 +32,7 @@ def test_larger_systems_match_the_reference_and_single_rows(seed):
     assert_allclose(system.type_reduce(X), fz.reference.type_reduce(system, X), atol=1e-9, rtol=0)
     assert_allclose(system.firing(X), fz.reference.firing(system, X), rtol=1e-11, atol=1e-300)
     assert_array_equal(system.predict(X), [system.predict_one(x) for x in X])
+    assert_array_equal(system.predict(X), system.predict(X, n_threads=2))
     assert_array_equal(system.predict(X)[::-1], system.predict(X[::-1]))
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from rule_bases import random_rule_base
 
 from fuzzycore.learning.gradients import jacobian
 from fuzzycore.model import parameters
 from fuzzycore.model.engine import build_engine
+from rule_bases import random_rule_base
 
 pytestmark = pytest.mark.usefixtures("variant")
 

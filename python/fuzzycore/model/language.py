@@ -77,8 +77,22 @@ class _Scope:
         names = checks.names(f"the list of {kind}s", [v.name for v in variables], len(variables))
         self.kind, self.variables = kind, variables
         self.numbers = {name: number for number, name in enumerate(names or ())}
+        self.seen: dict[tuple[str, ...], tuple[Clause, int]] = {}
 
     def clause(self, words: Words) -> Clause:
+        """Large rule bases repeat a few clauses, so those that name a set are read only once."""
+        start = words.at
+        ahead = tuple(words.words[start : start + 5])  # "x is not a", and the word after
+        if ahead in self.seen:
+            clause, length = self.seen[ahead]
+            words.at += length
+            return clause
+        clause = self._read_clause(words)
+        if isinstance(clause.value, str):
+            self.seen[ahead] = clause, words.at - start
+        return clause
+
+    def _read_clause(self, words: Words) -> Clause:
         name = words.name(f"an {self.kind}", self.numbers)
         number = self.numbers[name]
         words.expect("is")

@@ -17,7 +17,7 @@ from .rows import Rows, default_names, one_row
 from .sets import Sets
 from .silence import warn_of_silent_rows
 from .system_checks import TNORMS, checked_fields
-from .threads import over_rows
+from .threads import THREAD_NS, over_rows
 
 if TYPE_CHECKING:
     from .explanation import Explanation
@@ -213,6 +213,10 @@ class FuzzySystem(Record):
         depend on the number of threads, nor a row's result on the other rows. A row that fires no
         rule gets `fallback`, or else NaN and a NoRuleWarning.
         """
+        if n_threads is None or n_threads == 1:
+            result = self._engine.predict_few(X, self._few_rows)
+            if result is not None:
+                return result
         return self._run(kernels.active.PREDICTION, self._rows(X), n_threads)[0]
 
     def predict_one(self, x: Any) -> Any:
@@ -267,6 +271,11 @@ class FuzzySystem(Record):
             levels = len(self.levels) if self.levels and self.is_interval else 1
             return (self.n_rules + self.output_sets.points * self.n_outputs) * levels
         return 5 + self.n_rules * (0.15 * self.n_inputs + 0.6 * stages * self.n_outputs)
+
+    @cached_property
+    def _few_rows(self) -> int:
+        """So many are not worth a second thread, or slicing."""
+        return int(2 * THREAD_NS / self._row_ns)
 
     def _rows(self, X: Any) -> Rows:
         return Rows(X, self.n_inputs, self.input_names)
