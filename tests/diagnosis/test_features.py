@@ -33,8 +33,8 @@ def test_a_tone_and_a_modulation_show_at_their_frequencies():
 
 def test_channels_are_described_alike_and_holes_are_refused():
     windows = np.random.default_rng(0).normal(size=(5, 3, 333))
-    together = SpectralFeatures(50).fit_transform(windows)
-    alone = [SpectralFeatures(50).fit_transform(windows[:, channel]) for channel in range(3)]
+    together = SpectralFeatures(50, 9).fit_transform(windows)
+    alone = [SpectralFeatures(50, 9).fit_transform(windows[:, channel]) for channel in range(3)]
     assert_allclose(together, np.hstack(alone), atol=1e-4)
     windows[4, 2, 1] = np.nan
     with pytest.raises(ValueError, match=r"X\[4, 2, 1\] is NaN"):
