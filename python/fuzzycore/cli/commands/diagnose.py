@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -101,7 +100,7 @@ def train(
 @diagnose.command()
 @click.argument("model")
 @_recording_options
-@click.option("-o", "--output", metavar="OUT", help="A CSV file. Default: standard output.")
+@click.option("-o", "--output", metavar="OUT", help="CSV, Excel or Parquet. Default: stdout.")
 @click.option("--plot", metavar="FILE", help="The confusion matrix, if the faults are known.")
 @click.option("--each-window", is_flag=True, help="A row for each window, not each recording.")
 @table_options
@@ -149,9 +148,8 @@ def label(
             extent = (first - start) * window if each_window else step
             rows.append([recording.name, extent, *_verdict(found, classes, first, first + step)])
     extent_name = "first_sample" if each_window else "windows"
-    _write(
-        [["recording", extent_name, "bad_readings", "status", "membership", "fault"], *rows], output
-    )
+    header = ["recording", extent_name, "bad_readings", "status", "membership", "fault"]
+    _write(header, rows, output)
 
 
 def _read(
@@ -194,7 +192,7 @@ def _verdict(found: Diagnosis, classes: Array, start: int, stop: int) -> list[An
     usable = status != "unusable"
     bad = sum(int(counts[start:stop].sum()) for counts in found.bad_readings.values())
     if not usable.any():
-        return [bad, "unusable", "", ""]
+        return [bad, "unusable", None, None]
     memberships = found.memberships[start:stop][usable].mean(axis=0)
     common = (name for name in ("novel", "dead channel") if (status[usable] == name).mean() >= 0.5)
     overall = next(common, "repaired" if bad else "ok")
@@ -212,7 +210,7 @@ def _tell_repairs(found: Diagnosis) -> None:
 
 def _tell_confusion(truth: Array, found: Diagnosis, plot: str | None, err: bool) -> None:
     from ...diagnosis.evaluation import confusion, confusion_lines, draw_confusion
-    from ...formats.atomic import replacing
+    from ...reporting.plots import save_figure
 
     judged = (truth != "") & (found.status != "unusable")
     if not judged.any():
@@ -227,24 +225,21 @@ def _tell_confusion(truth: Array, found: Diagnosis, plot: str | None, err: bool)
         figure = Figure(figsize=(side, side), layout="constrained")
         draw_confusion(figure.subplots(), classes, counts)
         figure.suptitle(title)
-        with replacing(plot) as file:
-            figure.savefig(file, format=Path(plot).suffix[1:], dpi=120)
+        save_figure(figure, plot)
         click.echo(f"Saved {plot}", err=err)
 
 
-def _write(rows: list[list[Any]], output: str | None) -> None:
-    import csv
-    import io
-    from contextlib import nullcontext
+def _write(header: list[str], rows: list[list[Any]], output: str | None) -> None:
+    import pyarrow as pa
 
-    from ...formats.atomic import replacing
+    from ...formats.tables.writing import format_of, table_writer
 
     def inert(cell: Any) -> Any:
-        """A spreadsheet would run a name that starts like a formula."""
+        """A spreadsheet that opens a CSV file would run a name that starts like a formula."""
         risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
         return f"'{cell}" if risky and not cell[1:].isdigit() else cell
 
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in rows)
-    with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
-        file.write(text.getvalue().encode())
+    if format_of(output) == "csv":
+        rows = [list(map(inert, row)) for row in rows]
+    with table_writer(output) as write:
+        write(pa.table(list(map(list, zip(*rows, strict=True))), names=header))
