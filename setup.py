@@ -11,10 +11,12 @@ from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError
 
-PLATFORM = sysconfig.get_platform() + os.environ.get("ARCHFLAGS", "")
-MSVC = PLATFORM.startswith("win")
-ARM = any(name in PLATFORM for name in ("arm64", "aarch64", "universal2"))
-X86 = not ARM and any(name in PLATFORM for name in ("x86_64", "amd64"))
+MSVC = sysconfig.get_platform().startswith("win")
+# On a Mac, ARCHFLAGS names the target, which need not be what Python was built for.
+TARGET = os.environ.get("ARCHFLAGS") or sysconfig.get_platform()
+FOR_ARM = any(name in TARGET for name in ("arm64", "aarch64", "universal2"))
+FOR_X86 = any(name in TARGET for name in ("x86_64", "amd64", "universal2"))
+ARM, X86 = FOR_ARM and not FOR_X86, FOR_X86 and not FOR_ARM  # a universal build is neither
 CHECKED = bool(os.environ.get("FUZZYCORE_BOUNDS_CHECKS"))
 
 # No -ffast-math, which defeats NaN checks, and no contraction: the source says what is fused.
@@ -57,7 +59,7 @@ extensions = [
         f"fuzzycore._{name}",
         [f"fuzzycore/_{name}.pyx"],
         extra_compile_args=COMMON + flags,
-        define_macros=[("FUZZYCORE_FMA", str(int(bool(flags) or (ARM and not X86))))],
+        define_macros=[("FUZZYCORE_FMA", str(int(bool(flags) or ARM)))],
         depends=glob("fuzzycore/*.px[di]"),
     )
     for name, flags in VARIANTS.items()
@@ -67,6 +69,7 @@ extensions.append(Extension("fuzzycore._cpu", ["fuzzycore/_cpu.pyx"]))
 setup(
     package_dir={"": "python"},
     packages=find_packages("python"),
+    include_package_data=False,
     package_data={"fuzzycore": ["py.typed", "*.pyi"]},
     cmdclass={"build_ext": BuildKernels},
     options={"build_ext": {"parallel": os.cpu_count() or 1}},

@@ -8,7 +8,8 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import GridSearchCV
 
 import fuzzycore as fz
 from fuzzycore.cli import cluster as cluster_option
@@ -94,9 +95,18 @@ def test_a_scheduler_that_does_not_answer(run, expected, monkeypatch):
 
 
 def test_joblib_runs_on_the_workers(cluster):
+    def search():
+        X, y = fz.datasets.hot_strip_mill(60, return_X_y=True)
+        model = fz.zoo.make("EWH IT3 SFLS (OLS-BP)", max_epochs=2, random_state=0)
+        return (
+            GridSearchCV(model, {"n_rules": [2, 4]}, cv=2).fit(X, y).cv_results_["mean_test_score"]
+        )
+
     with cluster_option.on_cluster(cluster.scheduler_address) as client:
         workers = set(client.run(os.getpid).values())
         assert set(joblib.Parallel()(joblib.delayed(os.getpid)() for _ in range(4))) <= workers
+        there = search()
+    assert_allclose(there, search(), rtol=1e-9)
 
 
 def test_a_worker_dies_part_way_through_a_file(run, expected, cluster):

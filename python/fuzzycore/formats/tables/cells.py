@@ -108,7 +108,7 @@ def parse_numbers(text: Any, mark: str, settle: Callable[[int], str]) -> Array:
             return text.cast(pa.float64()).to_numpy()
     simple = matches(text, rf"-?\d+([{mark}]\d+)?" if mark else r"-?\d+")
     values = np.empty(len(text))
-    values[simple] = _floats(text.filter(simple))
+    values[simple] = _floats(pc.filter(text, simple))
     if len(others := np.flatnonzero(~simple)):
         values[others] = _any_numbers(text.take(others), lambda at: settle(int(others[at])))
     return values
@@ -122,7 +122,7 @@ def _any_numbers(text: Any, settle: Callable[[int], str]) -> Array:
         point = point & ~doubtful
     values = np.select([matches(text, "true"), matches(text, "false")], [1.0, 0.0], np.nan)
     for chosen, thousands in ((point, ","), (comma & ~point, ".")):
-        digits = pc.replace_substring_regex(text.filter(chosen), f"[{thousands}{_SPACES}]", "")
+        digits = pc.replace_substring_regex(pc.filter(text, chosen), f"[{thousands}{_SPACES}]", "")
         values[chosen] = _floats(digits)
     return values
 

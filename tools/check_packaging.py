@@ -1,0 +1,126 @@
+"""Installs fuzzycore each way that users do, in fresh environments outside the checkout.
+
+    python tools/check_packaging.py [CHECK ...] [--newest-python PATH]
+
+The checks are sdist, wheel, git, oldest and newest; all by default. Run it with the oldest
+supported Python. It takes the last commit, and each check but `oldest` compiles the kernels.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tomllib
+from functools import cached_property
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+CHECKS = ["sdist", "wheel", "git", "oldest", "newest"]
+USES = [
+    "demo --data bars.csv",
+    "fit bars.csv --target entry_temp --baseline model_estimate -o model.fz --report fit.html",
+    "predict model.fz bars.csv -o out.xlsx",
+    "predict model.fz out.xlsx -o out.parquet",
+]
+SHOWN = ["numpy", "scipy", "scikit-learn", "pandas", "pyarrow", "matplotlib"]
+
+
+def run(*command: object, cwd: Path) -> str:
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(done.args)}\n{done.stdout[-20_000:]}{done.stderr[-5000:]}")
+    return done.stdout.strip()
+
+
+class Checks:
+    def __init__(self, work: Path, newest_python: str) -> None:
+        self.work, self.newest_python = work, newest_python
+        self.source = work / "source"
+        run("git", "clone", "--quiet", ROOT, self.source, cwd=work)
+
+    def environment(self, name: str, *wanted: object, python: str = sys.executable) -> Path:
+        """The folder of programs of a new environment with those packages."""
+        folder = self.work / name
+        run(python, "-m", "venv", folder, cwd=self.work)
+        programs = folder / ("Scripts" if os.name == "nt" else "bin")
+        run(programs / "python", "-m", "pip", "install", *wanted, cwd=folder)
+        return programs
+
+    @cached_property
+    def builder(self) -> Path:
+        return self.environment("builder", "build") / "python"
+
+    @cached_property
+    def sdist_file(self) -> Path:
+        run(self.builder, "-m", "build", "--sdist", "--outdir", "dist", self.source, cwd=self.work)
+        return next(self.work.glob("dist/*.tar.gz"))
+
+    @cached_property
+    def wheel_file(self) -> Path:
+        """Built from the sdist, so that a file missing from that is noticed."""
+        build = ["-m", "pip", "wheel", "--no-deps", "--wheel-dir", "dist", self.sdist_file]
+        run(self.builder, *build, cwd=self.work)
+        return next(self.work.glob("dist/*.whl"))
+
+    def use(self, programs: Path) -> str:
+        for line in USES:
+            run(programs / "fuzzycore", *line.split(), cwd=programs.parent)
+        versions = (
+            "import sys; from importlib.metadata import version; "
+            f"print('Python', sys.version.split()[0], *(n + ' ' + version(n) for n in {SHOWN}))"
+        )
+        return run(programs / "python", "-c", versions, cwd=programs.parent)
+
+    def test(self, programs: Path, *options: str) -> str:
+        """The test suite, against the installed package."""
+        used = self.use(programs)
+        tests = run(programs / "python", "-m", "pytest", "-q", "tests", *options, cwd=self.source)
+        return f"{used}; {tests.splitlines()[-1]}"
+
+    def sdist(self) -> str:
+        return self.use(self.environment("sdist", self.sdist_file))
+
+    def wheel(self) -> str:
+        return self.use(self.environment("wheel", self.wheel_file))
+
+    def git(self) -> str:
+        return self.use(self.environment("git", f"git+{self.source.as_uri()}"))
+
+    def oldest(self) -> str:
+        project = tomllib.loads((self.source / "pyproject.toml").read_text("utf-8"))["project"]
+        floors = project["dependencies"] + project["optional-dependencies"]["dask"]
+        pinned = [floor.replace(">=", "==") for floor in floors]
+        programs = self.environment("oldest", f"{self.wheel_file}[dev]", *pinned)
+        # Old libraries use what the new releases of their own dependencies have deprecated.
+        return self.test(programs, "-W", "ignore::DeprecationWarning")
+
+    def newest(self) -> str:
+        wanted = f"{self.sdist_file}[dev]"
+        return self.test(self.environment("newest", wanted, python=self.newest_python))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("checks", nargs="*", metavar="CHECK")
+    parser.add_argument("--newest-python", default=sys.executable, metavar="PATH")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.checks) - set(CHECKS):
+        parser.error(f"there is no check named {', '.join(unknown)}")
+    failures = 0
+    with tempfile.TemporaryDirectory() as work:
+        checks = Checks(Path(work), arguments.newest_python)
+        for name in arguments.checks or CHECKS:
+            start = time.monotonic()
+            try:
+                result = f"passed: {getattr(checks, name)()}"
+            except RuntimeError as error:
+                result, failures = f"FAILED: {error}", failures + 1
+            print(f"{name} ({time.monotonic() - start:.0f} s) {result}", flush=True)
+    return failures
+
+
+if __name__ == "__main__":
+    sys.exit(main())
