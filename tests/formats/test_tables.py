@@ -48,7 +48,7 @@ TEXTS = {
     "separator at the end": CLEAN.replace("\n", ",\n"),
     "separator after data only": lines([HEADER]) + lines(ROWS, end=",\n"),
     "totals": CLEAN + "Total,,4343.5,6.875\nAverage,,1085.9,1.72\n",
-    "other names": lines([[" COIL", "güte ", "Temp_(°C)", "SPEED"], *ROWS]),
+    "other names": lines([[" COIL", "gu\u0308te ", "Temp_(°C)", "SPEED"], *ROWS]),
     "other order": lines([row[::-1] for row in [HEADER, *ROWS]]),
 }
 

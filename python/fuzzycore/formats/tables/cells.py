@@ -1,6 +1,7 @@
 """What the text of a cell means: a number, a time stamp, a label, or no value."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from typing import Any
@@ -47,7 +48,7 @@ reads_either_way = _matcher(_EITHER_WAY)
 
 def plain(name: str) -> str:
     """A column's name without its letter case, spacing and punctuation."""
-    return "".join(filter(str.isalnum, name)).casefold() or name
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name))).casefold() or name
 
 
 def is_text(column: Any) -> bool:

@@ -58,8 +58,8 @@ def _chunks(text: IO[str], source: Source) -> Iterator[Any]:
     lines = list(islice(text, HEAD_ROWS + (source.options.header_row or 0)))
     if any("\0" in line for line in lines):
         raise ValueError(
-            f"{source.name} is not a table of text, Excel or Parquet; if it is UTF-16 without a "
-            "byte-order mark, give --encoding utf-16-le"
+            f"{source.name} has NUL bytes, so it is not a table of text; if it is UTF-16 without "
+            "a byte-order mark, give --encoding utf-16-le"
         )
     lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
     separator = source.separator = source.options.separator or _separator(lines)
