@@ -48,7 +48,7 @@ TEXTS = {
     "separator at the end": CLEAN.replace("\n", ",\n"),
     "separator after data only": lines([HEADER]) + lines(ROWS, end=",\n"),
     "totals": CLEAN + "Total,,4343.5,6.875\nAverage,,1085.9,1.72\n",
-    "other names": lines([[" COIL", "gu\u0308te ", "Temp_(°C)", "SPEED"], *ROWS]),
+    "other names": lines([[" COIL", "güte ", "Temp_(°C)", "SPEED"], *ROWS]),
     "other order": lines([row[::-1] for row in [HEADER, *ROWS]]),
 }
 
@@ -89,6 +89,10 @@ TYPED = [[*row[:2], *map(float, row[2:])] for row in ROWS]
 @pytest.mark.parametrize("form", TEXTS)
 def test_text(read, form, encoding):
     assert_clean(read(TEXTS[form].encode(encoding)))
+
+
+def test_accents_may_be_composed_either_way(read):
+    assert_clean(read(CLEAN.replace("ü", "u\u0308")))
 
 
 def test_other_formats(read, monkeypatch):
