@@ -1,0 +1,80 @@
+"""Rows, keys and times as level-2 code passes them, in the forms that a sensor keeps."""
+
+import math
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from ..model.encoding import label
+from ..model.predictor import Predictor
+
+_EPOCH, _SECOND = np.datetime64(0, "s"), np.timedelta64(1, "s")
+
+
+def number(value: Any) -> float:
+    """NaN for whatever is not a number, such as None or a historian's "Bad"."""
+    try:
+        return math.nan if value is np.ma.masked else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def readings(x: Any, predictor: Predictor) -> list[float]:
+    """A float for each column. A bad reading is NaN, but a row of the wrong shape is an error."""
+    columns = predictor.columns
+    if type(x) is not dict:
+        if hasattr(x, "columns") and len(x) == 1:
+            x = {name: next(iter(x[name])) for name in x.columns}
+        elif hasattr(x, "to_frame") and hasattr(x, "items"):
+            x = dict(x.items())
+        else:
+            x = x._asdict() if set(columns) <= set(getattr(x, "_fields", ())) else x
+        if isinstance(x, Mapping) and predictor.system.input_names is None:
+            x = x if any(name in x for name in columns) else list(x.values())
+    if isinstance(x, Mapping):
+        if x and x.keys().isdisjoint(columns):
+            raise ValueError(f"x has none of the inputs {columns}; it has {list(x)[:20]}")
+        cells = [x.get(name) for name in columns]
+    else:
+        shape = np.shape(x) if hasattr(x, "shape") else np.array(x, object).shape
+        if shape != (len(columns),):
+            raise ValueError(f"x must have shape ({len(columns)},), for {columns}, not {shape}")
+        cells = list(x)
+    row = [cell if type(cell) is float else number(cell) for cell in cells]
+    for name, codes in predictor.encoding.codes.items():
+        at = columns.index(name)
+        text = label(cells[at])
+        row[at] = math.nan if text is None else float(codes.get(text, -1))
+    return row
+
+
+def plain_key(key: Any) -> Any:
+    """A key that a checkpoint can hold, and that is equal for equal keys."""
+    if isinstance(key, np.datetime64):
+        key = key.astype("datetime64[us]")
+    if isinstance(key, np.generic):
+        key = key.item()
+    if isinstance(key, tuple):
+        return tuple(map(plain_key, key))
+    if isinstance(key, datetime):
+        return ("<time>", key.isoformat())
+    if key is None or isinstance(key, str | int) or (isinstance(key, float) and key == key):
+        return key
+    return (f"<{type(key).__name__}>", str(key))
+
+
+def seconds(time: Any) -> float:
+    """0 stands for an unknown time."""
+    if isinstance(time, str):
+        time = datetime.fromisoformat(time)
+    if time != time:
+        return 0.0
+    if isinstance(time, datetime):
+        return time.timestamp()
+    if isinstance(time, np.datetime64):
+        return float((time - _EPOCH) / _SECOND)
+    if not isinstance(time, int | float | np.integer | np.floating):
+        raise ValueError(f"time must be a datetime or a number of seconds, not {time!r}")
+    return float(time) if math.isfinite(time) else 0.0

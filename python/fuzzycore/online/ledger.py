@@ -1,0 +1,73 @@
+"""The keys and products that a sensor knows, both bounded."""
+
+from collections import OrderedDict
+from typing import Any
+
+import numpy as np
+
+from .outcomes import Outcome
+
+
+class Ledger:
+    def __init__(self, max_pending: int, max_groups: int) -> None:
+        self.max_pending, self.max_groups = max_pending, max_groups
+        self.row = 0  # how many bars have had a key
+        # By key, the oldest first: the row, the group and the kernels' record of the estimate.
+        self.pending: OrderedDict[Any, tuple[int, str | None, bytes]] = OrderedDict()
+        self.closed: OrderedDict[Any, str] = OrderedDict()  # what a measurement would now be
+        self.groups: OrderedDict[str, int] = OrderedDict()  # the longest unmeasured first
+
+    def expire(self) -> None:
+        while self.pending:
+            key = next(iter(self.pending))
+            if self.row - self.pending[key][0] < self.max_pending:
+                return
+            self.close(key, Outcome.EXPIRED.value)
+
+    def close(self, key: Any, outcome: str) -> None:
+        del self.pending[key]
+        self.closed[key] = outcome
+        self.closed.move_to_end(key)
+        while len(self.closed) > self.max_pending:
+            self.closed.popitem(last=False)
+
+    def place(self, group: str) -> tuple[int, str | None]:
+        """The group's number, and the group that it displaces, if any."""
+        if group in self.groups:
+            self.groups.move_to_end(group)
+            return self.groups[group], None
+        dropped, place = None, len(self.groups)
+        if place >= self.max_groups:
+            dropped, place = self.groups.popitem(last=False)
+        self.groups[group] = place
+        return place, dropped
+
+    def first_row(self) -> int:
+        """The earliest that may be estimated again."""
+        return next(iter(self.pending.values()))[0] if self.pending else self.row + 1
+
+    def saved(self) -> dict[str, Any]:
+        rows, groups, records = (
+            zip(*self.pending.values(), strict=True) if self.pending else [()] * 3
+        )
+        return {
+            "row": self.row,
+            "keys": list(self.pending),
+            "rows": np.array(rows, np.int64),
+            "pending_groups": list(groups),
+            "records": np.frombuffer(b"".join(records), np.float64),
+            "closed": list(self.closed),
+            "expired": np.array([why == "expired" for why in self.closed.values()], bool),
+            "groups": dict(self.groups),
+        }
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        keys = saved["keys"]
+        flat = np.asarray(saved["records"], np.float64)
+        records = [record.tobytes() for record in flat.reshape(len(keys), -1)] if keys else []
+        entries = zip(saved["rows"].tolist(), saved["pending_groups"], records, strict=True)
+        reasons = np.where(saved["expired"], "expired", "repeated").tolist()
+        self.row, self.groups = saved["row"], OrderedDict(saved["groups"])
+        self.pending = OrderedDict(zip(keys, entries, strict=True))
+        self.closed = OrderedDict(zip(saved["closed"], reasons, strict=True))
+        self.expire()

@@ -1,0 +1,97 @@
+"""What a sensor answers: estimates, the fate of a measurement, and its own health."""
+
+from collections.abc import Sequence
+from enum import IntFlag, StrEnum
+from typing import NamedTuple
+
+
+class Flag(IntFlag):  # as in fuzzycore/intake.pxd
+    """What `Estimate.status` says, for programs."""
+
+    MISSING = 1
+    IMPLAUSIBLE = 2
+    STUCK = 4
+    OUTSIDE = 8
+    NO_RULE = 16
+    ADAPTATION_LIMIT = 32
+    CORRECTION_LIMIT = 64
+    OUTPUT_LIMIT = 128
+    PHYSICAL = 256
+    HELD = 512
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+    status: str
+    """"ok", or what is wrong and what was done about it."""
+    flags: Flag
+
+
+class Outcome(StrEnum):  # the first seven as in fuzzycore/guards.pxd
+    """What became of a measurement."""
+
+    LEARNED = "learned"
+    STEP = "step"
+    WILD = "wild"
+    STUCK = "stuck"
+    NOT_FINITE = "not finite"
+    BAD_INPUTS = "bad inputs"
+    FROZEN = "frozen"
+    INVALID = "invalid"
+    UNKNOWN = "unknown"
+    REPEATED = "repeated"
+    EXPIRED = "expired"
+
+
+class Health(NamedTuple):
+    """The first four are over the last `WINDOW` believed measurements, and NaN before any."""
+
+    rmse: float
+    bias: float
+    """The mean of estimate minus measurement."""
+    coverage: float
+    model_rmse: float
+    """Of the model without adaptation."""
+    rejections: int
+    """Measurements that were wild, stuck, invalid or not finite."""
+    outcomes: dict[str, int]
+    pending: int
+    alarms: tuple[str, ...]
+
+
+WINDOW = 200
+REJECTED = (Outcome.WILD, Outcome.STUCK, Outcome.INVALID, Outcome.NOT_FINITE)
+NEVER_GOOD = 16  # among a column's flags
+_FAULTS = {
+    Flag.MISSING: "is missing",
+    Flag.IMPLAUSIBLE: "is implausibly far outside its range",
+    Flag.STUCK: "is stuck",
+    Flag.OUTSIDE: "is outside the training data",
+}
+_REMEDIES = {
+    Flag.NO_RULE: "no rule fires",
+    Flag.PHYSICAL: "fell back to the physical estimate",
+    Flag.HELD: "fell back to the last good value, if any",
+    Flag.ADAPTATION_LIMIT: "alarm: adaptation is at its limit",
+    Flag.CORRECTION_LIMIT: "the correction is at its limit",
+    Flag.OUTPUT_LIMIT: "the output is at its limit",
+}
+
+
+def describe(flags: int, faults: bytes, columns: Sequence[str]) -> str:
+    """`faults` holds each column's own flags."""
+    parts = []
+    for name, own in zip(columns, faults, strict=True):
+        if not own:
+            continue
+        part = f"{name} {' and '.join(text for flag, text in _FAULTS.items() if own & flag)}"
+        if flags & (Flag.PHYSICAL | Flag.HELD):
+            parts.append(part)
+        elif not own & (Flag.MISSING | Flag.IMPLAUSIBLE):
+            parts.append(f"{part}: used as read")
+        else:
+            used = "the middle of its range" if own & NEVER_GOOD else "its last good value"
+            parts.append(f"{part}: used {used}")
+    return "; ".join([*parts, *(text for flag, text in _REMEDIES.items() if flags & flag)])

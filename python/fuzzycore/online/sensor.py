@@ -1,0 +1,386 @@
+"""SoftSensor: a model that runs in the plant and learns from measurements as they arrive."""
+
+import logging
+import math
+import threading
+from collections import deque
+from typing import Any, Self
+
+import numpy as np
+
+from .. import kernels
+from ..formats.atomic import PathLike
+from ..model import checks
+from ..model.encoding import label
+from .arguments import number, plain_key, readings, seconds
+from .design import design
+from .ledger import Ledger
+from .outcomes import REJECTED, WINDOW, Estimate, Flag, Health, Outcome, describe
+from .settings import Settings
+from .state import State
+
+log = logging.getLogger("fuzzycore.sensor")
+log.addHandler(logging.NullHandler())
+
+_OK, _VERDICTS = Flag(0), tuple(Outcome)
+_LEARNED, _STEP, _FROZEN = Outcome.LEARNED, Outcome.STEP, Outcome.FROZEN
+_ALARMS = {"limit": "adaptation is at its limit", "stuck": "the measurement is stuck"}
+
+
+class SoftSensor(Settings):
+    """Estimates each bar before it arrives, and learns from its measurement any time later.
+
+    Parameters
+    ----------
+    model : a fitted regressor, a grey box, a Predictor or a FuzzySystem
+        It is never changed.
+    coverage : float
+        The share of measurements that the intervals are to hold.
+    checkpoint : path, optional
+        The sensor resumes from this file if it exists, and keeps it up to date.
+    checkpoint_every : float
+        Seconds between writes, which happen in another thread and only after a change.
+    method : "kalman", "ols-bp" or "pi"
+    output : str, optional
+        Which to estimate, if the model has several.
+    limits : (low, high), optional
+        Of the estimate. A measurement beyond them is still learned from.
+    max_correction : float, optional
+        How far a grey box's estimate may be from the physical one.
+    max_adaptation : float, optional
+        How far the estimate may be from the model's own. By default, set from the model.
+    input_limits : dict, optional
+        (low, high) by column, beyond which a reading is not believed.
+    stop_time : float, optional
+        The seconds of a stop over which the fast bias falls to 1/e. By default, ten bars' time.
+    max_pending : int
+        A key expires once so many newer keys have been estimated.
+    max_groups : int
+        Beyond so many products, the one unmeasured for longest is forgotten.
+    state : dict, optional
+        The `state` of a sensor on the same model, to continue from.
+
+    >>> from fuzzycore import FuzzySystem
+    >>> sensor = SoftSensor(FuzzySystem.gaussian([[0.0], [1.0]], 0.4, [10.0, 20.0]))
+    >>> sensor.estimate([0.5], key="C1").value
+    15.0
+    >>> print(sensor.observe("C1", 16.0))
+    learned
+    >>> 15 < sensor.estimate([0.5]).value < 16
+    True
+    >>> sensor.estimate([None]).status
+    'x1 is missing: used its last good value'
+    """
+
+    _checkpoints: Any = None
+    _learning: bool
+    _status: str  # of the last estimate with a key, so that only changes are logged
+
+    def __init__(
+        self,
+        model: Any,
+        coverage: float = 0.9,
+        checkpoint: PathLike | None = None,
+        *,
+        checkpoint_every: float = 1.0,
+        method: str = "kalman",
+        output: str | None = None,
+        limits: Any = None,
+        max_correction: float | None = None,
+        max_adaptation: float | None = None,
+        input_limits: Any = None,
+        stop_time: float | None = None,
+        max_pending: int = 1000,
+        max_groups: int = 1000,
+        state: dict[str, Any] | None = None,
+    ) -> None:
+        self._configure(
+            model, coverage=coverage, method=method, output=output, limits=limits,
+            max_correction=max_correction, max_adaptation=max_adaptation, input_limits=input_limits,
+            stop_time=stop_time, max_pending=max_pending, max_groups=max_groups,
+        )  # fmt: skip
+        every = checks.real("checkpoint_every", checkpoint_every, 0, 1e6)
+        self._design, self._lock = design(self), threading.RLock()
+        self._is_numeric = not self.model.categories
+        self._changes = self._written = 0
+        self._start(state)
+        if checkpoint is not None:
+            self._open(checkpoint, every, resume=state is None)
+
+    def estimate(self, x: Any, key: Any = None, group: Any = None, time: Any = None) -> Estimate:
+        """The estimate for a row of readings, given in order or by name.
+
+        With a `key`, it waits for `observe`, and replaces any that waits under that key. Without
+        one, nothing changes. `group` is the product, and `time` a datetime or seconds.
+        """
+        if type(key) is not str and type(key) is not int and key is not None:
+            key = plain_key(key)
+        group = None if group is None else label(group)
+        now = 0.0 if time is None else seconds(time)
+        with self._lock:
+            tracker, ledger = self._tracker, self._ledger
+            waiting = ledger.pending.get(key)
+            row = ledger.row + 1 if waiting is None else waiting[0]
+            if not (self._is_numeric and tracker.read(x, row, now)):
+                tracker.read(readings(x, self.model), row, now)
+            record = tracker.issue(
+                -1 if group is None else ledger.groups.get(group, -1),
+                key is not None,
+                self._learning,
+                self._method and self._method.estimate(tracker),
+            )
+            status, flags = "ok", _OK
+            if tracker.flags:
+                status, flags = self._describe(tracker.flags, tracker.faults)
+            result = (tracker.value, tracker.low, tracker.high, status, flags)
+            if key is not None:
+                ledger.pending[key] = row, group, record
+                self._changes += 1
+                if waiting is None:
+                    ledger.row = row
+                    ledger.expire()
+                if status != self._status:
+                    self._status = status
+                    level = logging.INFO if flags in (_OK, Flag.OUTSIDE) else logging.WARNING
+                    log.log(level, "estimate for %r: %s", key, status)
+        return tuple.__new__(Estimate, result)
+
+    def observe(self, key: Any, measured: Any, x: Any = None, *, valid: bool = True) -> Outcome:
+        """Take the measurement of the bar estimated under `key`, and say what became of it.
+
+        `x` gives corrected readings to learn from. A measurement that is not a number, or not
+        `valid`, leaves the key waiting for a better one.
+        """
+        if type(key) is not str and type(key) is not int:
+            key = plain_key(key)
+        value = measured if type(measured) is float else number(measured)
+        row = None if x is None else readings(x, self.model)
+        with self._lock:
+            waiting = self._ledger.pending.get(key)
+            if waiting is None:
+                outcome = Outcome(self._ledger.closed.get(key, "unknown"))
+            elif not (valid and math.isfinite(value)):
+                outcome = Outcome.INVALID
+            else:
+                outcome = self._learn(*waiting, value, row)
+                self._ledger.close(key, "repeated")
+            self._outcomes[outcome] += 1
+            self._changes += 1
+            if outcome is not _LEARNED and outcome is not _FROZEN:
+                log.warning("measurement %r for %r: %s", measured, key, outcome.value)
+        return outcome
+
+    def _learn(self, row: int, group: str | None, record: bytes, value: float, x: Any) -> Outcome:
+        tracker, product = self._tracker, -1
+        time = tracker.recall(record)
+        if x is not None:
+            tracker.read(x, row, time)
+            tracker.keep_line()
+        if group is not None and self._learning:
+            product, dropped = self._ledger.place(group)
+            if dropped is not None:
+                tracker.clear_product(product)
+                log.info("forgot the product %r to make room for %r", dropped, group)
+        outcome = _VERDICTS[tracker.observe(record, value, product, self._learning)]
+        if outcome is _LEARNED or outcome is _STEP:
+            if self._method and not self._method.learn(tracker):
+                return Outcome.NOT_FINITE
+            if (at_limit := tracker.taught != value) != self._alarms["limit"]:
+                self._alarm("limit", at_limit)
+        if (stuck := outcome == "stuck") != self._alarms["stuck"]:
+            self._alarm("stuck", stuck)
+        if outcome not in REJECTED and (error := tracker.value - value) == error:
+            self._errors.append(error)
+            self._hits.append(tracker.low <= value <= tracker.high)
+            self._model_errors.append(tracker.unadapted - value)
+        return outcome
+
+    def health(self) -> Health:
+        with self._lock:
+            errors, hits, own = (np.array(one, float) for one in self._windows)
+            outcomes = {outcome.value: count for outcome, count in self._outcomes.items()}
+            alarms = [text for name, text in _ALARMS.items() if self._alarms[name]]
+            pending = len(self._ledger.pending)
+        if self._checkpoints and (failure := self._checkpoints.failure):
+            alarms.append(f"the checkpoint cannot be written: {failure}")
+        rmse, bias, coverage, model_rmse = (
+            float(one.mean()) ** power if len(one) else math.nan
+            for one, power in (
+                (errors**2, 0.5),
+                (errors, 1),
+                (hits, 1),
+                (own[own == own] ** 2, 0.5),
+            )
+        )
+        rejections = sum(outcomes[outcome] for outcome in REJECTED)
+        return Health(rmse, bias, coverage, model_rmse, rejections, outcomes, pending, (*alarms,))
+
+    def group_biases(self) -> dict[str, float]:
+        """What each product adds to the estimate, beside what all of them share."""
+        with self._lock:
+            groups = {} if self._method else self._ledger.groups
+            return {group: self._tracker.product_bias(at) for group, at in sorted(groups.items())}
+
+    def reset_group(self, group: Any) -> None:
+        """Forget a product's bias, as after a change to its practice."""
+        with self._lock:
+            name = checks.choice("group", label(group), self._ledger.groups)
+            self._tracker.clear_product(self._ledger.groups[name])
+            self._note(f"reset the product {name!r}")
+
+    @property
+    def frozen(self) -> bool:
+        return not self._learning
+
+    def freeze(self, frozen: bool = True) -> None:
+        """Stop learning, or with False resume. What has been learned stays in use."""
+        with self._lock:
+            self._learning = not frozen
+            self._note("learning is frozen" if frozen else "learning has resumed")
+
+    def reset(self) -> None:
+        """Go back to the offline model. Pending keys still wait."""
+        with self._lock:
+            self._arrays.reset()
+            self._ledger.groups.clear()
+            self._alarms = dict.fromkeys(_ALARMS, False)
+            for window in self._windows:
+                window.clear()
+            if self._method:
+                self._method.reset()
+            self._note("reset to the offline model")
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """A copy of everything that changes as the sensor runs, as plain data."""
+        with self._lock:
+            ledger = self._ledger
+            first = max(ledger.first_row() - max(self.model.encoding.depth, 1), 0)
+            return {
+                **self._arrays.saved(range(first, ledger.row + 1), len(ledger.groups)),
+                **ledger.saved(),
+                "method": self._method and self._method.saved(),
+                "learning": self._learning,
+                "alarms": dict(self._alarms),
+                "outcomes": {outcome.value: count for outcome, count in self._outcomes.items()},
+                "recent": np.array(self._windows, float),
+            }
+
+    def save_checkpoint(self) -> None:
+        """Write the checkpoint now, and keep the one that it replaces for `roll_back`."""
+        self._flush(keep=True)
+
+    def roll_back(self, back: int = 1) -> None:
+        """Continue from an earlier checkpoint, 1 being the latest, with its pending keys."""
+        checkpoints = self._require_checkpoints()
+        if not checkpoints.earlier(checks.whole("back", back, 1)).exists():
+            raise ValueError(f"there is no earlier checkpoint {checkpoints.earlier(back)}")
+        state = checkpoints.read(self, back)
+        with self._lock:
+            self._start(state)
+            self._note(f"rolled back to {checkpoints.earlier(back)}")
+        self._flush()
+
+    def close(self) -> None:
+        """Write the last checkpoint and release its path. The sensor runs on without one."""
+        if self._checkpoints and not self._checkpoints.closed:
+            try:
+                self._flush()
+            finally:
+                self._checkpoints.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        try:
+            self.close()
+        except OSError as error:
+            log.error("the last checkpoint could not be written: %s", error)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has no checkpoint, as a path has one writer."""
+        return _rebuild, ({name: getattr(self, name) for name in self.__dataclass_fields__},)
+
+    def __repr__(self) -> str:
+        return f"<SoftSensor for {self.output}: {self.method}, {len(self._ledger.pending)} pending>"
+
+    def _start(self, state: dict[str, Any] | None) -> None:
+        ledger, method = Ledger(self.max_pending, self.max_groups), None
+        lines = self.max_pending + self.model.encoding.depth + 2
+        products = max(self.max_groups, len(state["products"]) if state else 0)
+        arrays = State(self._design, self.coverage, lines, products)
+        if self.method != "kalman":
+            from .methods import make_method
+
+            method = make_method(self, self._design)
+        if state:
+            ledger.restore(state)
+            arrays.restore(state, ledger.row)
+            if method:
+                method.restore(state["method"])
+        saved = state or {}
+        self._ledger, self._arrays, self._method = ledger, arrays, method
+        self._tracker = kernels.active.Tracker(self.model.system._engine, self._design, arrays)
+        self._learning = saved.get("learning", True)
+        self._alarms = dict.fromkeys(_ALARMS, False) | saved.get("alarms", {})
+        self._outcomes = {one: saved.get("outcomes", {}).get(one.value, 0) for one in Outcome}
+        recent = saved.get("recent", np.empty((3, 0))).tolist()
+        self._windows = [deque(one, WINDOW) for one in recent]
+        self._errors, self._hits, self._model_errors = self._windows
+        self._status = "ok"
+        self._texts: dict[tuple[int, bytes], tuple[str, Flag]] = {}
+
+    def _open(self, path: PathLike, every: float, *, resume: bool) -> None:
+        from .checkpoints import Checkpoints
+
+        checkpoints = Checkpoints(path, self)
+        try:
+            if not checkpoints.path.exists():
+                checkpoints.write(self)
+            elif resume:
+                self._start(checkpoints.read(self))
+                log.info("resumed from %s with %d keys pending", path, len(self._ledger.pending))
+            else:
+                raise ValueError(f"give state or an existing checkpoint such as {path}, not both")
+            checkpoints.start(every, SoftSensor._flush)
+        except BaseException:
+            checkpoints.close()
+            raise
+        self._checkpoints = checkpoints
+
+    def _require_checkpoints(self) -> Any:
+        if self._checkpoints is None:
+            raise ValueError("this sensor has no checkpoint; give SoftSensor checkpoint=PATH")
+        return self._checkpoints
+
+    def _flush(self, *, keep: bool = False) -> None:
+        changes = self._changes
+        if keep or changes != self._written:
+            self._require_checkpoints().write(self, keep=keep)
+            self._written = changes
+
+    def _describe(self, flags: int, faults: bytes) -> tuple[str, Flag]:
+        found = self._texts.get((flags, faults))
+        if found is None:
+            if len(self._texts) >= 256:
+                self._texts.clear()
+            found = describe(flags, faults, self.model.columns), Flag(flags)
+            self._texts[flags, faults] = found
+        return found
+
+    def _alarm(self, name: str, raised: bool) -> None:
+        self._alarms[name] = raised
+        level, word = (logging.ERROR, "alarm") if raised else (logging.INFO, "alarm cleared")
+        log.log(level, "%s: %s", word, _ALARMS[name])
+
+    def _note(self, event: str) -> None:
+        self._changes += 1
+        log.info("%s", event)
+
+
+def _rebuild(arguments: dict[str, Any]) -> SoftSensor:
+    return SoftSensor(**arguments)
