@@ -1,0 +1,257 @@
+"""Zero-order Sugeno systems for designed experiments, tuned by ANFIS hybrid learning."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+
+from .. import __version__
+from ..estimators.base import PredictorRegressor
+from ..estimators.training_rows import Table, digest
+from ..learning.anfis import RIDGE
+from ..model import checks
+from ..model.checks import Array
+from ..model.predictor import Predictor
+from ..model.sets import Sets
+from ..model.system import FuzzySystem
+from .factors import Runs, read_held, read_runs
+from .layout import require_factorial
+from .search import Search
+from .tuning import Outcome, Start, Tuner
+
+# Whether each input has its own k, and its own N.
+SEARCHES = {
+    "auto": (False, True),
+    "shared": (False, False),
+    "per_input": (True, True),
+    "divisors": (False, True),
+}
+RIDGES = (RIDGE, 1e-4, 1e-2)
+MOST_CANDIDATES = 100_000
+MOST_EPOCHS = 100_000
+MOST_GRID_RULES = 1024
+
+
+class _Anfis(PredictorRegressor):
+    max_epochs: int
+    folds: int
+    random_state: Any
+
+    def _tuner(self, runs: Runs, X_val: Any, y_val: Any) -> Tuner:
+        checks.whole("max_epochs", self.max_epochs, 1, MOST_EPOCHS)
+        folds = checks.whole("folds", self.folds, 2)
+        return Tuner(runs, read_held(runs.factors, X_val, y_val), folds, self.random_state)
+
+    def _keep(self, runs: Runs, tuner: Tuner, start: Start, ridge: float, outcome: Outcome) -> Self:
+        """Train the chosen start, and put the system into the user's units."""
+        factors, coded = runs.factors, tuner.train(start, ridge, outcome.epoch)
+        middle, half = (own[coded.sets.inputs] for own in factors.scale)
+        sources = factors.encoding.sources
+        system = replace(
+            coded,
+            sets=replace(
+                coded.sets, means=middle + half * coded.sets.means, sigmas=half * coded.sets.sigmas
+            ),
+            consequents=tuner.origin + tuner.unit * coded.consequents,
+            input_names=tuple(source.name for source in sources) if factors.names else None,
+            output_names=(runs.target,) if runs.target else None,
+        )
+        provenance = {
+            "version": __version__,
+            "seed": self.random_state if isinstance(self.random_state, int) else None,
+            "rows": len(runs.y),
+            "data_sha256": digest(runs.values, runs.y),
+        }
+        self.predictor_ = Predictor(
+            system, factors.input_range, provenance, factors.names or (), factors.categories
+        )
+        self.best_epoch_, self.validation_mse_ = outcome.epoch, outcome.mse * tuner.unit**2
+        self._note_columns(Table(runs.values, factors.names, factors.categories))
+        return self
+
+    def _n_threads(self) -> None:
+        return None
+
+
+class FactorialAnfis(_Anfis):
+    """A Gaussian set for each level of each factor, and a rule for each setting that was run.
+
+    The set of level j starts with the deviation k ** (j - 1) * (max - min) / N. The widths and the
+    epoch with the least error are kept: on `X_val` and `y_val`, or else by cross-validation.
+
+    Parameters
+    ----------
+    width_ratio, width_divisor : float or one for each input, optional
+        k and N. What is omitted is searched for.
+    max_epochs : int
+    search : "auto", "shared", "per_input" or "divisors"
+        "shared" finds one k and N for all inputs, and "per_input" a k and N for each. "divisors"
+        finds an N for each, with k = 1 if omitted. "auto" finds one k, and an N for each.
+    ratio_grid, divisor_grid : list, optional
+        Values to try in every combination, in place of the default search. "auto" is then
+        "shared".
+    goal : (float, float), optional
+        Stop at the first system with this R² on the training and on the validation runs.
+    ridge : float, optional
+        1e-6 if omitted, but a cross-validated search also tries 1e-4 and 1e-2, which smooth noise.
+    folds : int
+    random_state : int or RandomState
+        Deals the runs into folds.
+
+    Attributes
+    ----------
+    system_ : FuzzySystem
+        In the units of the data.
+    predictor_ : Predictor
+    width_ratio_, width_divisor_ : float, or (inputs,) where the inputs differ
+    ridge_ : float
+    best_epoch_ : int
+    validation_mse_ : float
+        The least among all that was tried, so it flatters. `rank` gives an honest error.
+    trials_ : dict of arrays
+        Each candidate's `width_ratio`, `width_divisor`, `ridge`, `epoch` and `validation_mse`.
+
+    >>> from fuzzycore.doe import full_factorial
+    >>> X = full_factorial({"speed": [100, 200, 300], "feed": [1, 2, 3]})
+    >>> model = FactorialAnfis(1, 2, max_epochs=1).fit(X, X["speed"] * X["feed"])
+    >>> model.system_.n_rules, round(model.system_.predict_one({"speed": 200, "feed": 3}))
+    (9, 600)
+    """
+
+    def __init__(
+        self,
+        width_ratio: Any = None,
+        width_divisor: Any = None,
+        max_epochs: int = 60,
+        *,
+        search: str = "auto",
+        ratio_grid: Any = None,
+        divisor_grid: Any = None,
+        goal: tuple[float, float] | None = None,
+        ridge: float | None = None,
+        folds: int = 5,
+        random_state: Any = 0,
+    ) -> None:
+        self.width_ratio = width_ratio
+        self.width_divisor = width_divisor
+        self.max_epochs = max_epochs
+        self.search = search
+        self.ratio_grid = ratio_grid
+        self.divisor_grid = divisor_grid
+        self.goal = goal
+        self.ridge = ridge
+        self.folds = folds
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
+        """Factors may differ in their number of levels, and runs may be repeated or missing."""
+        runs = read_runs(X, y)
+        require_factorial(runs.values, runs.factors.columns)
+        tuner = self._tuner(runs, X_val, y_val)
+        search = Search(tuner, self.max_epochs, self._goal())
+        self._look(search)
+        widths, self.ridge_, outcome = search.best()
+        self.width_ratio_, self.width_divisor_ = (
+            own if np.ptp(own) else float(own[0]) for own in widths
+        )
+        tried, ridges, outcomes = zip(*search.trials, strict=True)
+        self.trials_ = {
+            "width_ratio": np.array(tried)[:, 0],
+            "width_divisor": np.array(tried)[:, 1],
+            "ridge": np.array(ridges),
+            "epoch": np.array([one.epoch for one in outcomes]),
+            "validation_mse": np.array([one.mse for one in outcomes]) * tuner.unit**2,
+        }
+        return self._keep(runs, tuner, search.start(widths), self.ridge_, outcome)
+
+    def _goal(self) -> tuple[float, float] | None:
+        if self.goal is None:
+            return None
+        if np.shape(self.goal) != (2,):
+            raise ValueError(f"goal must be two values of R², as (0.99, 0.95), not {self.goal!r}")
+        train, validation = (checks.real("goal", one, 0, 1, closed=True) for one in self.goal)
+        return train, validation
+
+    def _look(self, search: Search) -> None:
+        own = np.array(SEARCHES[checks.choice("search", self.search, SEARCHES)])
+        ridge = RIDGE if self.ridge is None else checks.real("ridge", self.ridge, 0)
+        given, free = np.ones((2, len(search.counts))), np.zeros(2, bool)
+        grids: list[Array | None] = []
+        for row, part in enumerate(("ratio", "divisor")):
+            value, grid = getattr(self, f"width_{part}"), getattr(self, f"{part}_grid")
+            if value is not None and grid is not None:
+                raise ValueError(f"give width_{part} or {part}_grid, not both")
+            if value is not None:
+                given[row] = checks.parameter(f"width_{part}", value, given[row].shape, "> 0")
+            if grid is not None:
+                grid = checks.parameter(f"{part}_grid", grid, (max(np.size(grid), 1),), "> 0")
+            grids.append(grid)
+            free[row] = value is None and grid is None
+        free[0] &= self.search != "divisors"
+        if not free.any():
+            search.exhaust(_combinations(given, grids, own & (self.search != "auto")), ridge)
+        elif any(grid is not None for grid in grids):
+            part = "ratio" if free[0] else "divisor"
+            raise ValueError(f"a search over a grid also needs width_{part} or {part}_grid")
+        else:
+            smooths = self.ridge is None and search.tuner.cross_validates
+            search.explore(given, free, own, RIDGES if smooths else [ridge])
+
+
+def _combinations(given: Array, grids: list[Array | None], own: Array) -> Iterator[Array]:
+    """Every (2, inputs) of k and N. `own` says for each whether the inputs have their own loops."""
+    loops = [
+        (row, place, grid)
+        for row, grid in enumerate(grids)
+        if grid is not None
+        for place in (range(given.shape[1]) if own[row] else [slice(None)])
+    ]
+    if (count := math.prod(len(grid) for *_, grid in loops)) > MOST_CANDIDATES:
+        raise ValueError(
+            f"the grids make {count:,} candidates, above the limit of {MOST_CANDIDATES:,}; "
+            "shorten them, or omit them for the default search"
+        )
+    for values in product(*(grid for *_, grid in loops)):
+        widths = given.copy()
+        for (row, place, _), value in zip(loops, values, strict=True):
+            widths[row, place] = value
+        yield widths
+
+
+class GridAnfis(_Anfis):
+    """Conventional ANFIS: `n_sets` evenly spaced sets an input, and a rule for each combination.
+
+    Neighbouring sets start by crossing at 0.5. The epoch is chosen as in `FactorialAnfis`, and
+    `system_`, `predictor_`, `best_epoch_` and `validation_mse_` mean the same.
+    """
+
+    def __init__(
+        self, n_sets: int = 2, max_epochs: int = 100, *, folds: int = 5, random_state: Any = 0
+    ) -> None:
+        self.n_sets = n_sets
+        self.max_epochs = max_epochs
+        self.folds = folds
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
+        runs, count = read_runs(X, y), checks.whole("n_sets", self.n_sets, 2)
+        inputs = len(runs.factors.encoding.sources)
+        if count**inputs > MOST_GRID_RULES:
+            raise ValueError(
+                f"a grid of {count} sets on {inputs} inputs is above the limit of "
+                f"{MOST_GRID_RULES:,} rules; use fewer sets, or FactorialAnfis"
+            )
+        means = np.tile(np.linspace(-1, 1, count), inputs)
+        sigmas = np.full(len(means), 1 / (count - 1) / math.sqrt(2 * math.log(2)))
+        sets = Sets(np.repeat(np.arange(inputs), count), means, np.zeros(len(means)), sigmas)
+        rules = np.array(list(product(range(count), repeat=inputs))) + count * np.arange(inputs)
+        system = FuzzySystem(sets, rules, np.zeros((len(rules), 1)))
+
+        def start(rows: Array) -> FuzzySystem:
+            return system
+
+        tuner = self._tuner(runs, X_val, y_val)
+        return self._keep(runs, tuner, start, RIDGE, tuner.judge(start, RIDGE, self.max_epochs))

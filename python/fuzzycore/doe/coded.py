@@ -1,0 +1,32 @@
+"""What the models that are not fuzzy share: they work on coded factors."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..model.checks import Array
+from .factors import Factors
+
+BLOCK_ROWS = 4096
+
+
+class CodedRegressor(RegressorMixin, BaseEstimator):
+    def predict(self, X: Any) -> Array:
+        """(rows,). Named columns are matched by name."""
+        check_is_fitted(self)
+        factors = Factors(**self.factors_)
+        values = factors.read(X)
+        found = np.empty(len(values))
+        for start in range(0, len(values), BLOCK_ROWS):
+            rows = slice(start, start + BLOCK_ROWS)
+            found[rows] = self._respond(factors, factors.coded(values[rows]))
+        return found
+
+    def _respond(self, factors: Factors, coded: Array) -> Array:
+        raise NotImplementedError
+
+    def _note_factors(self, factors: Factors) -> None:
+        self.factors_, self.n_features_in_ = asdict(factors), len(factors.columns)

@@ -1,0 +1,87 @@
+"""Full factorial designs, in natural units and coded from -1 to 1."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from ..model import checks
+from ..model.rows import default_names
+from .factors import Factors, read_factors
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_RUNS = 1_000_000
+
+
+def full_factorial(
+    levels: Mapping[str, Any] | Sequence[Any],
+    *,
+    replicates: int = 1,
+    coded: bool = False,
+    random_state: Any = None,
+) -> pd.DataFrame:
+    """Every combination of the factors' levels, with the last factor changing fastest.
+
+    Each factor has a list of levels, or a number of them, spaced evenly from -1 to 1. With
+    `random_state` the runs are shuffled, as they should be for running.
+
+    >>> full_factorial({"speed": [100, 250], "feed": 2}).to_numpy().tolist()
+    [[100.0, -1.0], [100.0, 1.0], [250.0, -1.0], [250.0, 1.0]]
+    """
+    import pandas as pd
+
+    if not isinstance(levels, Mapping):
+        levels = dict(zip(default_names("x", len(levels)), levels, strict=True))
+    if not levels:
+        raise ValueError("levels must name at least one factor")
+    lists = [_levels(name, own) for name, own in levels.items()]
+    count = math.prod(map(len, lists)) * checks.whole("replicates", replicates, 1)
+    if count > MOST_RUNS:
+        raise ValueError(f"the design has {count:,} runs, above the limit of {MOST_RUNS:,}")
+    once = pd.MultiIndex.from_product(lists, names=list(levels)).to_frame(index=False)
+    order = np.arange(count)
+    if random_state is not None:
+        check_random_state(random_state).shuffle(order)
+    design = once.iloc[order % len(once)].reset_index(drop=True)
+    return to_coded(design, design) if coded else design
+
+
+def _levels(name: str, given: Any) -> Any:
+    what = f"the levels of {name}"
+    if isinstance(given, Integral):
+        count = checks.whole(what, given, 2, MOST_RUNS)
+        return np.arange(1 - count, count, 2) / (count - 1)
+    if np.ndim(given) != 1 or len(set(given)) < max(len(given), 2):
+        raise ValueError(f"{what} must be a count, or two or more different values, not {given!r}")
+    return list(given) if all(isinstance(one, str) for one in given) else checks.finite(what, given)
+
+
+def to_coded(X: Any, design: Any) -> Any:
+    """`X` with each factor running from -1 to 1 over its range in `design`. Categories stay."""
+    factors, middle, half = _scale(design)
+    return factors.rows((factors.read(X) - middle) / half)
+
+
+def to_natural(X: Any, design: Any) -> Any:
+    """Coded rows in the units of `design`.
+
+    >>> to_natural([[0.0], [0.5]], design=[[100], [300]]).ravel()
+    array([200., 250.])
+    """
+    factors, middle, half = _scale(design)
+    return factors.rows(factors.read(X) * half + middle)
+
+
+def _scale(design: Any) -> tuple[Factors, checks.Array, checks.Array]:
+    factors, _ = read_factors(design)
+    middle, half = np.zeros(len(factors.low)), np.ones(len(factors.low))
+    numbers = [source.category < 0 for source in factors.encoding.sources]
+    middle[~factors.is_category], half[~factors.is_category] = np.array(factors.scale)[:, numbers]
+    return factors, middle, half

@@ -1,0 +1,82 @@
+"""ANFIS from a given start, with its epoch chosen on validation runs or by cross-validation."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..learning.anfis import anfis
+from ..model.checks import Array
+from ..model.system import FuzzySystem
+from .factors import Runs
+from .layout import folds_of
+
+Start = Callable[[Array], FuzzySystem]
+"""Gives the untrained system, in coded units, for a mask of the runs that it will learn from."""
+
+
+class Outcome(NamedTuple):
+    mse: float
+    """On the runs held out, at the best epoch, in the units of `Tuner.y`."""
+    epoch: int
+    train_r2: float
+    validation_r2: float
+
+
+class Tuner:
+    """Works on coded inputs, and on the response as a share of its range."""
+
+    def __init__(self, runs: Runs, held: Runs | None, folds: int, random_state: Any) -> None:
+        # The ridge pulls consequents to zero, so zero must not depend on the response's origin.
+        # The least response keeps the published errors within 0.3%; the mean moves one by over 1%.
+        self.origin, self.unit = float(runs.y.min()), float(np.ptp(runs.y)) or 1.0
+        self.X, self.y = self._scaled(runs)
+        self.everything = np.ones(len(self.y), bool)
+        self.cross_validates = held is None
+        if held is None:
+            masks = folds_of(runs.values, folds, random_state)
+            self._splits = [(~out, (self.X[out], self.y[out])) for out in masks]
+        else:
+            self._splits = [(self.everything, self._scaled(held))]
+        self._held_y = np.concatenate([y for _, (_, y) in self._splits])
+
+    def judge(
+        self, start: Start, ridge: float, epochs: int, patience: int | None = None
+    ) -> Outcome:
+        train, held = np.zeros(epochs), np.zeros(epochs)
+        for rows, validation in self._splits:
+            fit = anfis(
+                start(rows),
+                self.X[rows],
+                self.y[rows],
+                epochs=epochs,
+                validation=validation,
+                patience=patience,
+                ridge=ridge,
+            )
+            share = len(validation[1]) / len(self._held_y)
+            last = np.minimum(np.arange(epochs), len(fit.errors) - 1)  # a fit may stop early
+            train += share * fit.errors[last] ** 2
+            held += share * fit.validation_errors[last] ** 2
+        best = int(held.argmin())
+        return Outcome(
+            float(held[best]), best + 1, _r2(train[best], self.y), _r2(held[best], self._held_y)
+        )
+
+    def train(self, start: Start, ridge: float, epoch: int) -> FuzzySystem:
+        """On all the training runs, up to the epoch that `judge` chose."""
+        return anfis(
+            start(self.everything),
+            self.X,
+            self.y,
+            epochs=epoch,
+            validation=None if self.cross_validates else self._splits[0][1],
+            ridge=ridge,
+        ).system
+
+    def _scaled(self, runs: Runs) -> tuple[Array, Array]:
+        return runs.factors.coded(runs.values), (runs.y - self.origin) / self.unit
+
+
+def _r2(mse: float, y: Array) -> float:
+    return float(1 - mse / y.var()) if y.var() else np.nan
