@@ -79,3 +79,11 @@ def test_a_model_that_swings_between_runs_is_trusted_last_and_failures_are_named
     ranking = doe.rank(CUBE, doe.paper_function(CUBE), models, folds=3)
     assert list(ranking.models) == ranking.trusted[::-1] == ["swings", "poor"]
     assert "limit of 1,024 rules" in ranking.failures["huge"]
+
+
+def test_the_centre_of_a_composite_design_stays_in():
+    corners, axes = doe.full_factorial([2] * 3).to_numpy(), 3**0.5 * np.eye(3)
+    design = np.r_[corners, axes, -axes, np.zeros((6, 3))]
+    ranking = doe.rank(design, design[:, 2] ** 2, {"surface": doe.ResponseSurface()}, folds=14)
+    assert len(ranking.measured) == 14
+    assert ranking.table["rmse"]["surface"] < 1e-9

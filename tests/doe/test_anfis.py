@@ -125,3 +125,8 @@ def test_bad_validation_runs():
     ]:
         with pytest.raises(ValueError, match=message):
             model.fit(X, truth(X), X_val, y_val)
+
+
+def test_a_grid_has_one_choice_for_each_category():
+    design = doe.full_factorial({"speed": 4, "tool": ["A", "B", "C"]})
+    assert doe.GridAnfis(2, 1).fit(design, np.arange(12)).system_.n_rules == 6

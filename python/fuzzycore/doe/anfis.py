@@ -222,7 +222,7 @@ def _combinations(given: Array, grids: list[Array | None], own: Array) -> Iterat
 
 
 class GridAnfis(_Anfis):
-    """Conventional ANFIS: `n_sets` evenly spaced sets an input, and a rule for each combination.
+    """Conventional ANFIS: `n_sets` evenly spaced sets a factor, and a rule for each combination.
 
     Neighbouring sets start by crossing at 0.5. The epoch is chosen as in `FactorialAnfis`, and
     `system_`, `predictor_`, `best_epoch_` and `validation_mse_` mean the same.
@@ -237,17 +237,24 @@ class GridAnfis(_Anfis):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
-        runs, count = read_runs(X, y), checks.whole("n_sets", self.n_sets, 2)
-        inputs = len(runs.factors.encoding.sources)
-        if count**inputs > MOST_GRID_RULES:
+        runs, count = read_runs(X, y), checks.whole("n_sets", self.n_sets, 2, MOST_GRID_RULES)
+        factors, inputs = runs.factors, len(runs.factors.encoding.sources)
+        # What a rule may ask of each factor: the number of a set for each of the factor's inputs.
+        choices = [
+            np.eye(len(factors.categories[name]), dtype=int) * (count - 1)
+            if name in factors.categories
+            else np.arange(count if high > low else 1)[:, None]
+            for name, low, high in zip(factors.columns, factors.low, factors.high, strict=True)
+        ]
+        if math.prod(map(len, choices)) > MOST_GRID_RULES:
             raise ValueError(
-                f"a grid of {count} sets on {inputs} inputs is above the limit of "
+                f"a grid of {count} sets on {len(choices)} factors is above the limit of "
                 f"{MOST_GRID_RULES:,} rules; use fewer sets, or FactorialAnfis"
             )
         means = np.tile(np.linspace(-1, 1, count), inputs)
         sigmas = np.full(len(means), 1 / (count - 1) / math.sqrt(2 * math.log(2)))
         sets = Sets(np.repeat(np.arange(inputs), count), means, np.zeros(len(means)), sigmas)
-        rules = np.array(list(product(range(count), repeat=inputs))) + count * np.arange(inputs)
+        rules = np.array(list(map(np.concatenate, product(*choices)))) + count * np.arange(inputs)
         system = FuzzySystem(sets, rules, np.zeros((len(rules), 1)))
 
         def start(rows: Array) -> FuzzySystem:

@@ -56,6 +56,10 @@ def not_factors(X: pd.DataFrame) -> dict[str, str]:
     for at, name in enumerate(names):
         if at in kept or len(kept) < 2:
             continue
-        if len(X) < 2 * settings(kept) or settings([*kept, at]) == settings(kept):
-            reasons[name] = f"its {counts[at]:,} values are not levels crossed with the factors'"
+        twins = [one for one in kept if counts[one] == counts[at] == settings([one, at])]
+        adds_nothing = len(X) < 2 * settings(kept) or settings([*kept, at]) == settings(kept)
+        if twins:
+            reasons[name] = f"its levels are those of {names[twins[0]]}"
+        elif adds_nothing and counts[at] > 2 * counts[kept[-1]]:
+            reasons[name] = f"with {counts[at]:,} different values, it is a result and no factor"
     return reasons

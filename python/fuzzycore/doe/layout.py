@@ -76,11 +76,16 @@ def folds_of(values: Array, count: int, random_state: Any) -> list[Array]:
     """A mask of the runs that each fold holds out. The order of the runs does not matter.
 
     Replicates leave together, or a model would be praised for repeating a run that it has seen.
+    A centre point, known by having more replicates than any other setting and at least three times
+    the usual number, never leaves: a composite design cannot tell its squares apart without it.
     """
-    _, settings, setting_of = layout_of(values)
-    if len(settings) < 3:
+    setting_of = layout_of(values).setting_of
+    sizes = np.bincount(setting_of)
+    if len(sizes) < 3:
         raise ValueError(
-            f"holding runs out takes at least 3 different settings, and there are {len(settings)}"
+            f"holding runs out takes at least 3 different settings, and there are {len(sizes)}"
         )
-    fold_of = check_random_state(random_state).permutation(len(settings))[setting_of] % count
-    return [fold_of == fold for fold in range(min(count, len(settings)))]
+    leaves = (sizes <= np.sort(sizes)[-2]) | (sizes < 3 * np.median(sizes))
+    fold_of = np.full(len(sizes), -1)
+    fold_of[leaves] = check_random_state(random_state).permutation(leaves.sum()) % count
+    return [fold_of[setting_of] == fold for fold in range(fold_of.max() + 1)]

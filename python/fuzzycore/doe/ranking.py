@@ -126,7 +126,8 @@ def rank(
     validation = read_held(runs.factors, X_val, y_val)
     test = read_held(runs.factors, X_test, y_test, "test")
     masks = [] if test else folds_of(runs.values, checks.whole("folds", folds, 2), random_state)
-    measured = (test or runs).y
+    unseen = slice(None) if test else np.any(masks, axis=0)
+    measured = (test or runs).y[unseen]
     fitted, predictions, failures, lines = {}, {}, {}, {}
     for done, (name, model) in enumerate(models.items()):
         try:
@@ -144,7 +145,7 @@ def rank(
             continue
         own = np.sqrt(getattr(fitted[name], "validation_mse_", np.nan))
         extras = {"validation_rmse": own, "overshoot": overshoot(fitted[name], runs)}
-        predictions[name], lines[name] = found, scores(found, measured) | extras
+        predictions[name], lines[name] = found[unseen], scores(found[unseen], measured) | extras
     if not lines:
         raise ValueError(f"no model could be fitted: {next(iter(failures.values()))}")
     table = pd.DataFrame.from_dict(lines, orient="index").sort_values("rmse", kind="stable")
