@@ -11,7 +11,7 @@ from fuzzycore.model import predictor as predictor_module
 
 
 def quick(**settings):
-    return fz.FuzzyRegressor(n_rules=2, consequent="linear", random_state=0, **settings)
+    return fz.FuzzyRegressor(n_rules=2, solver="lm", random_state=0, **settings)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..model import checks
 from ..model.checks import Array
+from ..online.compensation import compensate
 
 STEFAN_BOLTZMANN = 5.670e-8  # W / (m2 K4)
 DENSITY = 7600  # kg / m3
@@ -33,7 +34,8 @@ def hot_strip_mill(n_bars: int = 175, random_state: Any = 0, return_X_y: bool = 
 
     `exit_temp` (degrees C) and `travel_time` (s) are the inputs, and `entry_temp` is the target.
     `coil`, `product` and `time` identify a bar. `model_estimate` is a physical model's estimate of
-    the target, which knows the bar's thickness but not its true emissivity.
+    the target, which knows the bar's thickness but not its true emissivity. `model_pi` is that
+    estimate with PI compensation, from the measurements of earlier bars only.
     With `return_X_y`, two arrays instead: the inputs, (n_bars, 2), and the target.
 
     Products come in campaigns, emissivity drifts, and scale and steam make pyrometers read low.
@@ -56,6 +58,7 @@ def hot_strip_mill(n_bars: int = 175, random_state: Any = 0, return_X_y: bool = 
 
     import pandas as pd
 
+    estimate = radiate(exit_temp, travel_time, THICKNESS[product], NOMINAL_EMISSIVITY)
     stops = (rng.random(n) < 0.005) * rng.exponential(3600, n)
     seconds = np.cumsum(rng.uniform(90, 150, n) + stops).astype("timedelta64[s]")
     return pd.DataFrame(
@@ -65,9 +68,8 @@ def hot_strip_mill(n_bars: int = 175, random_state: Any = 0, return_X_y: bool = 
             "time": np.datetime64("2025-01-06T06:00:00") + seconds,
             "exit_temp": exit_temp,
             "travel_time": travel_time,
-            "model_estimate": radiate(
-                exit_temp, travel_time, THICKNESS[product], NOMINAL_EMISSIVITY
-            ),
+            "model_estimate": estimate,
+            "model_pi": compensate(estimate, entry_temp),
             "entry_temp": entry_temp,
         }
     )

@@ -26,9 +26,7 @@ class PredictorRegressor(RegressorMixin, BaseEstimator):
         try:
             return predictor.predict(X, self._n_threads(), history=history)
         except ValueError:
-            # scikit-learn's tools know a misshapen array by the wording of its own, slow, check.
-            if not (is_named(X) or predictor.categories):
-                validate_data(self._unnamed(), X, reset=False, **LENIENT)
+            self._check_width(X)
             raise
 
     def predict_interval(
@@ -54,10 +52,12 @@ class PredictorRegressor(RegressorMixin, BaseEstimator):
         if table.names:
             self.feature_names_in_ = np.array(table.names, dtype=object)
 
-    def _unnamed(self) -> "PredictorRegressor":
-        twin = type(self)(**self.get_params(deep=False))
-        twin.n_features_in_ = self.n_features_in_
-        return twin
+    def _check_width(self, X: Any) -> None:
+        """scikit-learn's tools know a misshapen array by the wording of its own, slow, check."""
+        if not (is_named(X) or self.predictor_.categories):
+            unnamed = type(self)(**self.get_params(deep=False))
+            unnamed.n_features_in_ = self.n_features_in_
+            validate_data(unnamed, X, reset=False, **LENIENT)
 
     def _fitted(self) -> Predictor:
         if not self.__sklearn_is_fitted__():

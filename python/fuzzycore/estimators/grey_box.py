@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ..learning.problem import Progress
+from ..model.checks import Array
 from .base import PredictorRegressor
 from .regressor import FuzzyRegressor
 from .training_rows import Table, column_name, digest, read_inputs, read_targets
@@ -78,6 +79,17 @@ class GreyBoxRegressor(PredictorRegressor):
         )
         self._note_columns(table)
         return self
+
+    @property
+    def loss_curve_(self) -> Array:
+        return self.estimator_.loss_curve_
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Of the columns to the correction, and so 0 for the baseline."""
+        predictor = self._fitted()
+        at = predictor.columns.index(str(predictor.baseline))
+        return np.insert(self.estimator_.feature_importances_, at, 0)
 
     def _n_threads(self) -> int | None:
         return self.estimator_.n_jobs

@@ -4,46 +4,93 @@ from __future__ import annotations
 
 import difflib
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .regressor import FuzzyRegressor
+from ..model import checks
 
 _INPUTS: dict[str, Any] = {"SFLS": 0.0, "NSFLS-1": "auto"}
-_SETTINGS: dict[str, dict[str, Any]] = {
-    f"{weighting} {kind} {inputs} ({solver})": {
-        "kind": kind.lower(),
-        "weighting": weighting.lower(),
-        "input_noise": _INPUTS[inputs],
-        "solver": solver.lower(),
-        "consequent": "constant",
-        "levels": 100,
-        "max_epochs": 20,
-    }
-    for weighting, kind, inputs, solver in product(
-        ("WH", "EWH"), ("GT2", "IT3"), _INPUTS, ("BP-BP", "OLS-BP")
-    )
+_ROW_BY_ROW = {"consequent": "constant", "solver": "bp-bp", "max_epochs": 20}
+_NETWORKS: dict[str, dict[str, Any]] = {
+    "ANFIS": {"consequent": "linear", "solver": "anfis", "max_epochs": 20},
+    "RBFNN": {"consequent": "constant", "solver": "rbf", "n_rules": 25},
+}
+_TYPE3: dict[str, dict[str, Any]] = {
+    "T1 SFLS": {"kind": "t1", **_ROW_BY_ROW},
+    **{f"T1 {name}": {"kind": "t1", **own} for name, own in _NETWORKS.items()},
+    **{
+        f"IT2 {inputs}": {"kind": "it2", "input_noise": noise, **_ROW_BY_ROW}
+        for inputs, noise in _INPUTS.items()
+    },
+    **{f"IT2 {name}": {"kind": "it2", **own} for name, own in _NETWORKS.items()},
+    **{
+        f"{weighting} {kind} {inputs} ({solver})": {
+            **_ROW_BY_ROW,
+            "kind": kind.lower(),
+            "weighting": weighting.lower(),
+            "input_noise": _INPUTS[inputs],
+            "solver": solver.lower(),
+            "levels": 100,
+        }
+        for weighting, kind, inputs, solver in product(
+            ("WH", "EWH"), ("GT2", "IT3"), _INPUTS, ("BP-BP", "OLS-BP")
+        )
+    },
 }
 
+# The columns of the grey-box paper's Table 2: grey box, hybrid learning and fuzzy c-means.
+VARIETIES = ("untrained", "FCM", "HL", "HL/FCM", "GB", "GB/FCM", "GB/HL", "GB/HL/FCM")
+_GREY_BOX: dict[str, dict[str, Any]] = {
+    f"{kind} {form} {rules} ({variety})": {
+        "kind": {"T1": "t1", "T2": "it2"}[kind],
+        "consequent": {"Sugeno": "constant", "Mamdani": "mamdani"}[form],
+        "n_rules": rules,
+        "tnorm": "min",
+        "init": "fcm" if "FCM" in variety else "auto",
+        "solver": "anfis",
+        "max_epochs": 12 if "HL" in variety else 0,
+    }
+    for kind, rules, form, variety in product(
+        ("T1", "T2"), (9, 25), ("Sugeno", "Mamdani"), VARIETIES
+    )
+}
+_PAPERS = {"type3": _TYPE3, "grey-box": _GREY_BOX}
+_SETTINGS = _TYPE3 | _GREY_BOX
 
-def names() -> list[str]:
-    return list(_SETTINGS)
+
+def names(paper: str | None = None) -> list[str]:
+    """Every system, or those of the "type3" or the "grey-box" paper."""
+    return list(_SETTINGS if paper is None else _PAPERS[checks.choice("paper", paper, _PAPERS)])
 
 
-def make(name: str, **overrides: Any) -> FuzzyRegressor:
-    """An unfitted estimator. Letter case, spacing and the kind of dash in `name` do not matter.
+def make(name: str, **overrides: Any) -> Any:
+    """An unfitted FuzzyRegressor. Case, spacing and the kind of dash in `name` do not matter.
+
+    A name with GB gives it inside a GreyBoxRegressor, and takes `baseline` as well.
 
     >>> make("EWH IT3 NSFLS-1 (OLS-BP)", levels=10).kind
     'it3'
+    >>> make("T2 Sugeno 25 (GB/HL/FCM)", baseline="model_pi").estimator.init
+    'fcm'
     """
+    from .grey_box import GreyBoxRegressor
     from .regressor import FuzzyRegressor
 
+    name = find(name)
+    model = FuzzyRegressor(**_SETTINGS[name])
+    if "(GB" not in name:
+        return model.set_params(**overrides)
+    outer = {"baseline": overrides.pop("baseline")} if "baseline" in overrides else {}
+    return GreyBoxRegressor(model.set_params(**overrides), **outer)
+
+
+def find(name: str) -> str:
+    """The name as `names` spells it."""
     known = {_plain(known): known for known in _SETTINGS}
     if _plain(name) not in known:
         close = difflib.get_close_matches(_plain(name), known, n=1)
         hint = f"did you mean {known[close[0]]!r}?" if close else "zoo.names() lists them"
         raise ValueError(f"no model is named {name!r}; {hint}")
-    return FuzzyRegressor(**_SETTINGS[known[_plain(name)]]).set_params(**overrides)
+    return known[_plain(name)]
 
 
 def _plain(name: str) -> str:

@@ -12,10 +12,14 @@ from ..model.system import FuzzySystem
 from .budget import require_room
 from .gradients import Trainee
 from .linear_algebra import solve_positive
-from .problem import Progress
+from .problem import Problem, Progress, Solution, answering, rms
+from .validation import FEWEST_ROWS, hold_out, shuffled_folds
 
 EPOCHS = 10
 RIDGE = 1e-6
+RIDGES = (10, 1, 0.1, 0.01, 1e-4, RIDGE)
+RIDGE_ROWS = 2000
+HELD_ROWS = 50
 HALVINGS = 4
 
 
@@ -38,8 +42,7 @@ class _Data(NamedTuple):
     weights: Array
 
     def rmse(self, predictions: Array) -> float:
-        squares = self.weights @ (predictions - self.Y) ** 2
-        return float(np.sqrt(squares.mean() / self.weights.sum()))
+        return rms(predictions - self.Y, self.weights)
 
 
 def anfis(
@@ -97,6 +100,8 @@ def anfis(
     for epoch in range(1, epochs + 1):
         trainee = Trainee(parameters.unpack(system, vector))
         error, descent = _solve_consequents(trainee, train, solved, prior, ridge)
+        if epoch == 1 and not np.isfinite(error):
+            raise ValueError("some rows of X fire no rule, so nothing can be learned from them")
         errors.append(error)
         steps.append(step)
         if held is not None:
@@ -115,6 +120,32 @@ def anfis(
             progress(epoch / epochs)
     curves = map(np.array, (errors, held_errors, steps))
     return AnfisFit(parameters.unpack(system, best), best_epoch, *curves)
+
+
+def hybrid(system: FuzzySystem, problem: Problem, epochs: int | None) -> Solution:
+    """`anfis` in standard units, with a ridge toward the start that held-out rows choose.
+
+    Under MATLAB's faint ridge, a rule that few rows fire follows their noise without bound.
+    """
+    curve = [problem.error(system)]
+    if epochs == 0:
+        return Solution(system, curve)
+
+    def run(part: Problem, **options: Any) -> AnfisFit:
+        return anfis(system, part.X, part.Y, toward_start=True, weights=part.weights, **options)
+
+    def held_error(ridge: float) -> float:
+        def fit(part: Problem) -> Any:
+            return answering(run(part, epochs=1, ridge=ridge).system).predict
+
+        return hold_out(fit, some, shuffled_folds(len(some.X), HELD_ROWS))[0].mean_square()
+
+    ridge, some = RIDGES[2], problem.take(slice(RIDGE_ROWS))
+    if len(some.X) >= FEWEST_ROWS:
+        errors = np.array(list(map(held_error, RIDGES)))
+        ridge = RIDGES[np.argmax(errors <= 1.02 * errors.min())]  # a weak one must earn its place
+    fit = run(problem, epochs=epochs or EPOCHS, ridge=ridge, progress=problem.progress)
+    return Solution(fit.system if fit.errors.min() < curve[0] else system, [*curve, *fit.errors])
 
 
 def _read(system: FuzzySystem, X: Any, y: Any, weights: Array | None) -> _Data:
@@ -148,25 +179,17 @@ def _solve_consequents(
             design *= roots[:, None]
             gram[output] += design.T @ design
             right[output] += (roots * wanted) @ design
+    if not np.isfinite(before).all():
+        return np.inf, np.zeros_like(trainee.parameters)
     gram += ridge * np.eye(unknowns)
     new = np.array(list(map(solve_positive, gram, right + ridge * prior)))
     # New consequents move an interval system's switch points, so the solution can overshoot.
     for share in [*0.5 ** np.arange(HALVINGS), 0]:
         trainee.parameters[solved] = share * new + (1 - share) * old
-        error, descent = _descent(trainee, data)
+        error, descent = trainee.descent(*data)
         if not trainee.system.is_interval or error <= data.rmse(before):
             break
     return error, descent
-
-
-def _descent(trainee: Trainee, data: _Data) -> tuple[float, Array]:
-    found, shared = np.empty_like(data.Y), 3 * len(trainee.system.sets)
-    total = np.zeros((data.Y.shape[1], parameters.gradient_size(trainee.system)))
-    for rows, predictions, gradients in trainee.jacobians(data.X):
-        found[rows] = predictions
-        misses = (data.Y[rows] - predictions).T * data.weights[rows]
-        total += (misses[:, None] @ gradients)[:, 0]
-    return data.rmse(found), np.r_[total[:, :shared].sum(axis=0), total[:, shared:].ravel()]
 
 
 def _within_bounds(system: FuzzySystem, vector: Array) -> Array:

@@ -1,20 +1,93 @@
 """Errors on held-out rows, turned into a Calibration."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from ..model.calibration import Calibration
 from ..model.checks import Array
 from ..model.system import FuzzySystem
+from .placement import kmeans
+from .problem import HeldOut, Problem, Units, convert
+from .validation import hold_out, in_time_order, later_folds, likeness, shuffled_folds
 
-FEWEST_ROWS = 10
+HELD_ROWS = 200
+MOST_SCORES = 2000
+BINS = 5
+SIGNIFICANT = 15.0  # chi-squared with BINS - 1 degrees of freedom passes it one time in 200
+SPREAD_INPUTS = 4
+PRIOR_ROWS = 8.0  # of the usual error, that each rule of the spread is given
 
 
-def calibrate(fit: Callable[[Array], FuzzySystem], X: Array, Y: Array) -> Calibration | None:
-    """`fit` learns from the rows with the given numbers; the last quarter is held out."""
-    if len(X) < FEWEST_ROWS:
-        return None
-    kept = len(X) - len(X) // 4
-    errors = fit(np.arange(kept)).predict(X[kept:]).reshape(-1, Y.shape[1]) - Y[kept:]
-    return Calibration(np.abs(errors), time_order=True)
+def refit_and_hold_out(
+    fit: Callable[[Problem], Callable[[Array], Array]], problem: Problem, fitted: Array
+) -> HeldOut:
+    """For a solver that holds no rows out itself. `fitted` is its prediction of every row."""
+    every = np.arange(len(fitted))
+    timed = in_time_order(problem, HeldOut(every, fitted - problem.Y, problem.weights))
+    folds = later_folds(problem.times) if timed else shuffled_folds(len(fitted), HELD_ROWS)
+    return hold_out(fit, problem, folds)[0]._replace(time_order=timed)
+
+
+def calibration_of(problem: Problem, held: HeldOut, inputs: Units, outputs: Units) -> Calibration:
+    """In the user's units. The spread is about 1 where the errors are of their usual size."""
+    sizes = np.abs(held.errors)
+    usual = np.average(sizes, axis=0, weights=held.weights) + 1e-300
+    spread, scale = _spread(replace(problem.take(held.rows), Y=sizes / usual), held)
+    if spread is not None:
+        spread = convert(spread, inputs, Units(0 * usual, np.ones_like(usual)))
+    scores = representative(sizes / scale * outputs.scale, held.weights)
+    return Calibration(scores, spread, held.time_order)
+
+
+def representative(scores: Array, weights: Array) -> Array:
+    """At most MOST_SCORES scores of equal weight, with the quantiles of the weighted ones."""
+    count = min(len(scores), MOST_SCORES)
+    places = (np.arange(count) + 0.5) / count * weights.sum()
+    orders = np.argsort(scores, axis=0).T
+    picks = [order[np.searchsorted(np.cumsum(weights[order]), places)] for order in orders]
+    return np.take_along_axis(scores, np.transpose(picks), axis=0)
+
+
+def _spread(sizes: Problem, held: HeldOut) -> tuple[FuzzySystem | None, Array]:
+    """Rules that average the errors' sizes, and each row's average when it is itself left out."""
+    alike = max(likeness(held.errors[np.argsort(sizes.times)], [1])[0], 0) * held.time_order
+    independent = (1 - alike) / (1 + alike)  # the worth of a row whose neighbours say the same
+    evidence = _evidence(sizes) * independent
+    chosen = np.argsort(-evidence)[:SPREAD_INPUTS]
+    chosen = chosen[evidence[chosen] > SIGNIFICANT]
+    if not len(chosen):
+        return None, np.ones_like(sizes.Y)
+    stretch = (evidence[chosen] / evidence.max()) ** 0.25
+    count = int(np.clip(len(sizes.X) * independent / 40, 3, 8 * len(chosen)))
+    found = kmeans(replace(sizes, X=sizes.X[:, chosen] * stretch), count)
+    means = np.zeros((len(found.means), sizes.X.shape[1]))
+    sigmas = np.ones_like(means)
+    means[:, chosen], sigmas[:, chosen] = found.means / stretch, 0.7 * found.sigmas / stretch
+    system = FuzzySystem.gaussian(means, sigmas, np.eye(len(means)))
+    system = replace(
+        system, rules=np.where(np.isin(range(means.shape[1]), chosen), system.rules, -1)
+    )
+    shares = system.predict(sizes.X, 1).reshape(len(sizes.X), -1)
+
+    own = shares * (sizes.weights * independent)[:, None]
+    masses, totals = own.sum(axis=0) + PRIOR_ROWS, own.T @ sizes.Y + PRIOR_ROWS
+    left_out = shares / (masses - own)
+    scale = left_out @ totals - (left_out * own).sum(axis=1, keepdims=True) * sizes.Y
+    return replace(system, consequents=totals / masses[:, None], consequent_spreads=0), scale
+
+
+def _evidence(sizes: Problem) -> Array:
+    """(inputs,): the Kruskal-Wallis statistic of the errors' sizes over bins of each input."""
+    from scipy.stats import rankdata
+
+    ranks = rankdata(sizes.Y.round(9), axis=0) / (len(sizes.Y) + 1) - 0.5
+    edges = np.quantile(sizes.X, np.arange(1, BINS) / BINS, axis=0).T
+    found = []
+    for x, own in zip(sizes.X.T, edges, strict=True):
+        # A value that is an edge has a bin to itself, so that a rare category is not lost.
+        bins = np.searchsorted(own, x) + BINS * (np.isin(x, own) & (np.ptp(own) == 0))
+        counts = np.maximum(np.bincount(bins), 1)
+        found.append(max(12 * (np.bincount(bins, rank) ** 2 / counts).sum() for rank in ranks.T))
+    return np.array(found)

@@ -1,74 +1,53 @@
 """From data and settings to a trained system in the user's units."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..model import checks
+from ..model.calibration import Calibration
 from ..model.checks import Array
-from ..model.levels import Levels
-from ..model.system import TNORMS, FuzzySystem
+from ..model.system import FuzzySystem
+from . import mamdani, placement
+from .anfis import hybrid
 from .backpropagation import bp_bp, ols_bp
+from .blending import Blender
 from .budget import require_room
-from .placement import PLACEMENTS
-from .problem import Problem, Progress, Solution, Units, convert
-from .start import first_system
+from .calibration import calibration_of, refit_and_hold_out
+from .clustering import distinct_rows
+from .distillation import distil, tune
+from .levenberg import levenberg_marquardt
+from .linear_algebra import one_thread
+from .problem import Problem, Progress, Solution, Units, answering, convert
+from .rbf import rbf
+from .settings import Settings
+from .start import first_system, with_spreads
+from .validation import FEWEST_ROWS
 
-KINDS = ("t1", "it2", "gt2", "it3")
-CONSEQUENTS = ("constant", "linear")
-SOLVERS: dict[str, Callable[[FuzzySystem, Problem, int | None], Solution]] = {
+TRAINERS: dict[str, Callable[[FuzzySystem, Problem, int | None], Solution]] = {
+    "auto": tune,
+    "lm": levenberg_marquardt,
+    "anfis": hybrid,
+    "rbf": rbf,
     "ols-bp": ols_bp,
     "bp-bp": bp_bp,
 }
-N_ALPHAS = 100  # the paper's best
-AUTO_NOISE = 0.1  # of each input's deviation
+# Standard values are rounded to this for the default solver, whose many steps would otherwise
+# amplify the rounding errors that a change of unit brings.
+GRAIN = 2.0**-14
+TIE = 0.0618  # of a grain; evenly spaced values would fall exactly between two
+SAMPLE_ROWS = 400
 
 
-@dataclass(frozen=True)
-class Settings:
-    """FuzzyRegressor's arguments, checked."""
-
-    kind: str
-    n_rules: int | None
-    init: str | FuzzySystem
-    consequent: str
-    tnorm: str
-    input_noise: Any
-    levels: int | Levels | None
-    weighting: str
-    solver: str
-    max_epochs: int | None
-
-    def __post_init__(self) -> None:
-        checks.choice("kind", self.kind, KINDS)
-        checks.choice("consequent", self.consequent, CONSEQUENTS)
-        checks.choice("tnorm", self.tnorm, TNORMS)
-        checks.choice("solver", self.solver, SOLVERS)
-        if not isinstance(self.init, FuzzySystem):
-            checks.choice("init", self.init, PLACEMENTS)
-        if self.n_rules is not None:
-            checks.whole("n_rules", self.n_rules, 1, checks.MAX_RULES)
-        if self.max_epochs is not None:
-            checks.whole("max_epochs", self.max_epochs, 0)
-        if not isinstance(self.levels, Levels | None):
-            checks.whole("levels", self.levels, 1, checks.MAX_ALPHAS)
-
-    def level_table(self) -> Levels | None:
-        make = {"gt2": Levels.general, "it3": Levels.type3}.get(self.kind)
-        if make is None:
-            return None
-        if isinstance(self.levels, Levels):
-            return self.levels
-        return make(self.levels or N_ALPHAS, self.weighting)
-
-    def standard_noise(self, inputs: Units) -> Array:
-        if isinstance(self.input_noise, str):
-            checks.choice("input_noise", self.input_noise, ["auto"])
-            return np.full_like(inputs.scale, AUTO_NOISE)
-        noise = checks.parameter("input_noise", self.input_noise, inputs.scale.shape, ">= 0")
-        return noise / inputs.scale
+class Fit(NamedTuple):
+    system: FuzzySystem
+    curve: Array
+    """In standard units."""
+    calibration: Calibration | None
+    sample: Array
+    """Blends of the training rows' inputs, which show where they lay."""
 
 
 def fit_system(
@@ -79,47 +58,124 @@ def fit_system(
     rng: np.random.Generator,
     n_threads: int,
     progress: Progress,
-) -> Solution:
-    """`X` and `Y` are finite and 2-D, and `weights` positive. The curve is in standard units."""
+) -> Fit:
+    """`X` and `Y` are finite and 2-D, and `weights` positive."""
     checks.within_limits(1, X.shape[1])
+    # Copies of a row are merged, so that none is held out while its twin is trained on.
+    first, weights = distinct_rows(np.hstack([X, Y]), weights / weights.max())
+    order = rng.permutation(len(first))
+    times, weights = first[order], weights[order] / weights.mean()
+    X, Y = X[times], Y[times]
     inputs, outputs = Units.of(X, weights), Units.of(Y, weights)
+    data = [inputs.standardise(X), outputs.standardise(Y), weights]
+    if settings.solver == "auto" and not isinstance(settings.init, FuzzySystem):
+        grains = (GRAIN, GRAIN, np.spacing(weights) * 2**30)
+        data = [
+            np.rint(part / grain + TIE) * grain for part, grain in zip(data, grains, strict=True)
+        ]
     problem = Problem(
-        inputs.standardise(X),
-        outputs.standardise(Y),
-        weights / weights.mean(),
-        rng,
-        n_threads,
-        progress,
+        data[0], data[1], data[2], rng, n_threads, progress, times, settings.time_order
     )
-    start = _start(settings, problem, inputs, outputs)
-    system, curve = SOLVERS[settings.solver](start, problem, settings.max_epochs)
-    if min(curve) > np.sqrt(np.average(problem.Y**2, axis=0, weights=weights).mean()):
-        system = _flat(system)
-    return Solution(convert(system, inputs, outputs), curve)
+    learner = _Learner(settings, inputs, outputs)
+
+    with one_thread():
+        system, curve, held = learner.solve(problem)
+        calibration = None
+        if settings.calibrate and len(X) >= FEWEST_ROWS:
+            if held is None:
+                fitted = answering(system).predict(problem.X, n_threads).reshape(Y.shape)
+                held = refit_and_hold_out(
+                    lambda part: answering(learner.solve(part).system).predict, problem, fitted
+                )
+            calibration = calibration_of(problem, held, inputs, outputs)
+        likely = np.argsort(rng.exponential(size=len(X)) / weights)[:SAMPLE_ROWS]
+        sample = Blender(problem.X[likely], rng).draw(min(SAMPLE_ROWS, 4 * len(X)), 0)[1]
+    progress(1.0)
+    sample = np.clip(inputs.origin + inputs.scale * sample, X.min(axis=0), X.max(axis=0))
+    return Fit(convert(system, inputs, outputs), np.array(curve), calibration, sample)
 
 
-def _start(settings: Settings, problem: Problem, inputs: Units, outputs: Units) -> FuzzySystem:
-    init, shape = settings.init, (problem.X.shape[1], problem.Y.shape[1])
-    if isinstance(init, FuzzySystem):
+class _Learner(NamedTuple):
+    settings: Settings
+    inputs: Units
+    outputs: Units
+
+    def solve(self, problem: Problem) -> Solution:
+        """In standard units."""
+        settings, init = self.settings, self.settings.init
+        train, epochs = TRAINERS[settings.solver], settings.max_epochs
+        if isinstance(init, FuzzySystem):
+            return self._tune_given(init, problem)
+        # Parameters, their copies, rates, gradients and the kernels' constants.
+        size = 40 * (settings.n_rules or 1) * problem.X.shape[1]
+        require_room(size, "that many rules", "lower n_rules")
+        dress, placed = self._dressing(), self._place(problem)
+        if settings.solver == "auto":
+            found = distil(problem, settings.n_rules, placed, settings.linear, dress, epochs)
+        else:
+            placed = placed or placement.automatic(problem, settings.n_rules)
+            start = first_system(problem, placed, linear=settings.linear)
+            found = train(dress(start, 1), problem, epochs)
+        system = _ignoring_constant_inputs(found.system, problem)
+        if problem.error(system) > problem.deviation():
+            system = _flat(system, problem)
+        if settings.consequent == "mamdani":
+            widths = mamdani.WIDTHS[: 1 if epochs == 0 else None]
+            systems = [mamdani.with_gaussian_outputs(system, width) for width in widths]
+            system = min(systems, key=problem.take(slice(2000)).error)
+        return found._replace(system=system)
+
+    def _place(self, problem: Problem) -> placement.Placement | None:
+        init, count = self.settings.init, self.settings.n_rules
+        if init == "subtractive":
+            return placement.subtractive(problem, count, self.settings.radius)
+        if init == "auto" and self.settings.solver == "lm":
+            return placement.overlapping(problem, count or placement.few(problem))
+        if init == "auto":
+            return placement.radial(problem, count) if self.settings.solver == "rbf" else None
+        return placement.PLACEMENTS[str(init)](problem, count)
+
+    def _dressing(self) -> Callable[[FuzzySystem, float], FuzzySystem]:
+        """From a plain type-1 system and a size for the spreads, to one of the kind wanted."""
+        settings = self.settings
+        levels, noise = settings.level_table(), settings.standard_noise(self.inputs)
+
+        def dress(system: FuzzySystem, size: float) -> FuzzySystem:
+            system = system if settings.kind == "t1" else with_spreads(system, size)
+            return replace(system, tnorm=settings.tnorm, input_noise=noise, levels=levels)
+
+        return dress
+
+    def _tune_given(self, init: FuzzySystem, problem: Problem) -> Solution:
+        shape = (problem.X.shape[1], problem.Y.shape[1])
         if (init.n_inputs, init.n_outputs) != shape:
             raise ValueError(
                 f"init has {init.n_inputs} inputs and {init.n_outputs} outputs, "
                 f"but the data has {shape[0]} and {shape[1]}"
             )
-        return convert(init, inputs.inverse(), outputs.inverse())
-    levels, noise = settings.level_table(), settings.standard_noise(inputs)
-    # Parameters, their copies, rates, gradients and the kernels' constants.
-    require_room(40 * (settings.n_rules or 1) * shape[0], "that many rules", "lower n_rules")
-    system = first_system(
-        problem,
-        PLACEMENTS[init](problem, settings.n_rules),
-        interval=settings.kind != "t1",
-        linear=settings.consequent == "linear",
-    )
-    return replace(system, tnorm=settings.tnorm, input_noise=noise, levels=levels)
+        start = convert(init, self.inputs.inverse(), self.outputs.inverse())
+        if len(silent := problem.silent_rows(start)):
+            raise ValueError(
+                f"no rule of init fires for row {problem.times[silent].min()} of X, "
+                "so it cannot learn from that row; widen its sets or leave such rows out"
+            )
+        train = TRAINERS[self.settings.solver]
+        found = train(mamdani.centre_of_sets(start), problem, self.settings.max_epochs)
+        system = mamdani.with_moved_outputs(replace(found.system, consequent_names=None), start)
+        return found._replace(system=min(start, system, key=problem.error))
 
 
-def _flat(system: FuzzySystem) -> FuzzySystem:
+def _ignoring_constant_inputs(system: FuzzySystem, problem: Problem) -> FuzzySystem:
+    varies = np.ptp(problem.X, axis=0) > 0
+    if system.slopes is None or varies.all():
+        return system
+    return replace(system, slopes=system.slopes * varies)
+
+
+def _flat(system: FuzzySystem, problem: Problem) -> FuzzySystem:
     """The same rules, all predicting the mean: the last resort when training does worse."""
+    mean = np.average(problem.Y, axis=0, weights=problem.weights)
     slopes = None if system.slopes is None else 0 * system.slopes
-    return replace(system, consequents=0 * system.consequents, consequent_spreads=0, slopes=slopes)
+    return replace(
+        system, consequents=0 * system.consequents + mean, consequent_spreads=0, slopes=slopes
+    )

@@ -9,6 +9,8 @@ from ..model import parameters
 from ..model.checks import Array
 from ..model.engine import build_engine
 from ..model.system import FuzzySystem
+from .coordinates import join_outputs
+from .problem import rms
 
 BLOCK_VALUES = 1 << 17  # of a Jacobian: 1 MB, which stays in the cache
 
@@ -46,6 +48,15 @@ class Trainee:
             gradients = memory[: predictions.size * size].reshape(outputs, -1, size)
             kernels.active.jacobian(self._engine, part, predictions, gradients)
             yield rows, predictions, gradients
+
+    def descent(self, X: Array, Y: Array, weights: Array) -> tuple[float, Array]:
+        """The RMSE, and the direction among the parameters in which it falls fastest."""
+        misses = np.empty_like(Y)
+        total = np.zeros((Y.shape[1], parameters.gradient_size(self.system)))
+        for rows, predictions, gradients in self.jacobians(X):
+            misses[rows] = Y[rows] - predictions
+            total += ((misses[rows].T * weights[rows])[:, None] @ gradients)[:, 0]
+        return rms(misses, weights), join_outputs(self.system, total)
 
     def predict(self, X: Array) -> Array:
         """(rows, outputs)."""

@@ -1,4 +1,8 @@
-"""Normal equations, solved by LAPACK with little of Python's overhead."""
+"""What the solvers ask of BLAS and LAPACK."""
+
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -13,3 +17,24 @@ def solve_positive(gram: Array, right: Array) -> Array:
         return solution
     size = np.sqrt(gram.diagonal())
     return np.linalg.lstsq(gram / size / size[:, None], right / size, rcond=None)[0] / size
+
+
+def squared_distances(A: Array, B: Array) -> Array:
+    """(len(A), len(B)), between rows in standard units."""
+    squares = (-2 * A) @ B.T
+    squares += np.einsum("ij,ij->i", A, A)[:, None]
+    squares += np.einsum("ij,ij->i", B, B)
+    return np.maximum(squares, 0, out=squares)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """On one thread, sums do not depend on the machine and a forked child cannot hang."""
+    return _controller().limit(limits=1)
+
+
+@cache
+def _controller() -> Any:
+    import sklearn  # noqa: F401  (it loads OpenMP, which the controller must find)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

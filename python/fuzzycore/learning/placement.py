@@ -8,17 +8,24 @@ import numpy as np
 
 from ..model import checks
 from ..model.checks import Array
+from . import clustering
+from .budget import require_room
 from .problem import Problem
 
 GRID_SETS = 5  # per input, as in the type-3 paper
 SMALL_GRID = 81  # rules
 CLUSTERS = 40
 CLUSTERED_ROWS = 20_000  # more rows than this hardly move the centres
+PAIRED_ROWS = 4000  # subtractive clustering compares every pair of them
+FEW_PARAMETERS = 400
+RADIAL_WIDTH = 2.0
+NARROWEST = 0.05
 
 
 class Placement(NamedTuple):
     means: Array  # (rules, inputs)
     sigmas: Array
+    outputs: Array | None = None  # (rules, outputs), from a clustering of the targets as well
 
 
 def grid(problem: Problem, n_rules: int | None) -> Placement:
@@ -47,23 +54,67 @@ def grid(problem: Problem, n_rules: int | None) -> Placement:
     return Placement(means, np.tile(0.7 * spacing, (rules, 1)))
 
 
-def kmeans(problem: Problem, n_rules: int | None) -> Placement:
+def kmeans(problem: Problem, n_rules: int | None, rounds: int = 300) -> Placement:
     """One rule per k-means cluster, or per distinct row if those are fewer."""
     from sklearn.cluster import KMeans
-    from threadpoolctl import threadpool_limits
 
     X, weights = problem.X, problem.weights
-    count = n_rules or int(np.clip(len(X) // 10, 2, CLUSTERS))
+    count = _cluster_count(problem, n_rules)
     if len(X) > (most := max(CLUSTERED_ROWS, 10 * count)):
         rows = problem.rng.choice(len(X), most, replace=False)
         X, weights = X[rows], weights[rows]
     means = np.unique(X, axis=0)
     if len(means) > count:
-        # On one thread, the sums do not depend on the machine and a forked child cannot hang.
-        with threadpool_limits(1):
-            search = KMeans(count, n_init=1, random_state=int(problem.rng.integers(2**31)))
-            means = search.fit(X, sample_weight=weights).cluster_centers_
+        seed = int(problem.rng.integers(2**31))
+        search = KMeans(count, n_init=1, max_iter=rounds, random_state=seed)
+        means = search.fit(X, sample_weight=weights).cluster_centers_
     return Placement(means, np.ones_like(means) * _neighbour_widths(means)[:, None])
+
+
+def radial(problem: Problem, n_rules: int | None) -> Placement:
+    """An RBF network's units: k-means centres, so wide that the outer ones carry a trend on."""
+    means, sigmas, _ = kmeans(problem, n_rules)
+    return Placement(means, RADIAL_WIDTH * sigmas)
+
+
+def fcm(problem: Problem, n_rules: int | None) -> Placement:
+    """Fuzzy c-means on inputs and targets together, with widths that match the memberships."""
+    count, inputs = _cluster_count(problem, n_rules), problem.X.shape[1]
+    part = problem.take(slice(max(CLUSTERED_ROWS, 10 * count)))
+    rows = np.hstack([part.X, part.Y])
+    first, weights = clustering.distinct_rows(rows, part.weights)
+    require_room(3 * len(first) * count, f"fuzzy c-means with {count:,} rules", "lower n_rules")
+    rows = rows[first]
+    centres = clustering.cmeans(rows, weights, min(count, len(rows)), problem.rng)[0]
+    # A Gaussian of deviation |x - centre| / depth would give the row its membership.
+    depths = np.sqrt(-2 * np.log(clustering.memberships(rows, centres).clip(1e-300, 0.999)))
+    sigmas = [
+        np.average(np.abs(rows[:, :inputs] - centre) / depth[:, None], axis=0, weights=weights)
+        for centre, depth in zip(centres[:, :inputs], depths.T, strict=True)
+    ]
+    return Placement(centres[:, :inputs], np.maximum(sigmas, NARROWEST), centres[:, inputs:])
+
+
+def subtractive(problem: Problem, n_rules: int | None, radius: float = 0.5) -> Placement:
+    """Chiu's clustering of inputs and targets together; `radius` is a share of each range."""
+    part, inputs = problem.take(slice(max(PAIRED_ROWS, n_rules or 0))), problem.X.shape[1]
+    rows = np.hstack([part.X, part.Y])
+    span = np.where(np.ptp(rows, axis=0) > 0, np.ptp(rows, axis=0), 1)
+    centres = rows[clustering.subtractive(rows / span, part.weights, radius, n_rules)]
+    sigmas = np.tile(radius * span[:inputs] / np.sqrt(8), (len(centres), 1))
+    return Placement(centres[:, :inputs], sigmas, centres[:, inputs:])
+
+
+def few(problem: Problem) -> int:
+    """How many linear rules can be fitted straight to the rows, both quickly and safely."""
+    rows, inputs = problem.X.shape
+    return max(1, min(12, FEW_PARAMETERS // (3 * inputs + 1), max(2, rows // 30)))
+
+
+def overlapping(problem: Problem, n_rules: int) -> Placement:
+    """Broad rules at k-means centres, for the solvers that sharpen them as they need."""
+    means = kmeans(problem.take(slice(max(2000, 10 * n_rules))), n_rules, rounds=10).means
+    return Placement(means, np.full_like(means, np.sqrt(means.shape[1]) / 2))
 
 
 def automatic(problem: Problem, n_rules: int | None) -> Placement:
@@ -79,7 +130,13 @@ PLACEMENTS: dict[str, Callable[[Problem, int | None], Placement]] = {
     "auto": automatic,
     "grid": grid,
     "kmeans": kmeans,
+    "fcm": fcm,
+    "subtractive": subtractive,
 }
+
+
+def _cluster_count(problem: Problem, n_rules: int | None) -> int:
+    return n_rules or int(np.clip(len(problem.X) // 10, 2, CLUSTERS))
 
 
 def _sets_per_input(n_rules: int, inputs: int) -> int | None:
@@ -94,4 +151,4 @@ def _neighbour_widths(means: Array) -> Array:
     if len(means) == 1:
         return np.ones(1)
     distances = KDTree(means).query(means, k=min(3, len(means)))[0][:, 1:]
-    return np.maximum(0.7 * distances.mean(axis=1), 0.05)
+    return np.maximum(0.7 * distances.mean(axis=1), NARROWEST)

@@ -7,10 +7,13 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from ..model.checks import Array
+from ..model.sets import Sets
 from ..model.system import FuzzySystem
 
 Progress: TypeAlias = Callable[[float], object]
 """Called with the share of the work that is done."""
+
+SILENT = 1e30
 
 
 class Units(NamedTuple):
@@ -21,9 +24,9 @@ class Units(NamedTuple):
 
     @classmethod
     def of(cls, columns: Array, weights: Array) -> Self:
-        """The mean and the deviation. A constant column keeps its own unit."""
+        """The mean and the deviation. A constant column keeps its own unit, unless it is vast."""
         low, high = columns.min(axis=0), columns.max(axis=0)
-        span = np.where(high > low, high - low, 1)
+        span = np.where(high > low, high - low, np.maximum(1e-3 * np.abs(low), 1))
         unit = (columns - low) / span  # so that no square overflows or vanishes
         mean = np.average(unit, axis=0, weights=weights)
         deviation = np.sqrt(np.average((unit - mean) ** 2, axis=0, weights=weights))
@@ -32,26 +35,40 @@ class Units(NamedTuple):
     def standardise(self, columns: Array) -> Array:
         return np.ascontiguousarray((columns - self.origin) / self.scale)
 
+    def of_sets(self, sets: Sets) -> Sets:
+        """Standard sets, in these units."""
+        origin, scale = self.origin[sets.inputs], self.scale[sets.inputs]
+        return replace(
+            sets,
+            means=origin + scale * sets.means,
+            mean_spreads=scale * sets.mean_spreads,
+            sigmas=scale * sets.sigmas,
+        )
+
+    def of_ranges(self, ranges: Array | None) -> Array | None:
+        return None if ranges is None else self.origin[:, None] + self.scale[:, None] * ranges
+
     def inverse(self) -> Self:
         return type(self)(-self.origin / self.scale, 1 / self.scale)
 
 
 def convert(system: FuzzySystem, inputs: Units, outputs: Units) -> FuzzySystem:
     """A system that works in standard units, as one that works in these."""
-    sets = system.sets
-    origin, scale = inputs.origin[sets.inputs], inputs.scale[sets.inputs]
     consequents, slopes = outputs.origin + outputs.scale * system.consequents, None
     if system.slopes is not None:
         slopes = system.slopes * outputs.scale[:, None] / inputs.scale
         consequents = consequents - slopes @ inputs.origin
+    own = system.output_sets
     return replace(
         system,
-        sets=replace(
-            sets,
-            means=origin + scale * sets.means,
-            mean_spreads=scale * sets.mean_spreads,
-            sigmas=scale * sets.sigmas,
-        ),
+        sets=inputs.of_sets(system.sets),
+        output_sets=own and replace(own, sets=outputs.of_sets(own.sets)),
+        input_ranges=inputs.of_ranges(system.input_ranges),
+        output_ranges=outputs.of_ranges(system.output_ranges),
+        fallback=None
+        if system.fallback is None
+        else outputs.origin + outputs.scale * system.fallback,
+        lower_noise=None if system.lower_noise is None else inputs.scale * system.lower_noise,
         consequents=consequents,
         consequent_spreads=outputs.scale * system.consequent_spreads,
         slopes=slopes,
@@ -69,13 +86,66 @@ class Problem:
     rng: np.random.Generator
     n_threads: int
     progress: Progress
+    times: Array  # (rows,): where each row stood in the user's data
+    time_order: bool | None = None  # whether that was an order in time, if the user has said
+
+    def take(self, rows: Array | slice) -> Self:
+        """Some of the rows, for work whose progress is not reported."""
+        weights = self.weights[rows]
+        return replace(
+            self,
+            X=self.X[rows],
+            Y=self.Y[rows],
+            weights=weights / weights.mean(),
+            progress=lambda done: None,
+            times=self.times[rows],
+        )
+
+    def stage(self, start: float, stop: float) -> Self:
+        """For a part of the work, which takes the progress from `start` to `stop`."""
+        return replace(self, progress=lambda done: self.progress(start + done * (stop - start)))
 
     def error(self, system: FuzzySystem) -> float:
         """The weighted root mean square error."""
-        errors = system.predict(self.X, self.n_threads).reshape(self.Y.shape) - self.Y
-        return float(np.sqrt(np.average(errors**2, axis=0, weights=self.weights).mean()))
+        return rms(
+            answering(system).predict(self.X, self.n_threads).reshape(self.Y.shape) - self.Y,
+            self.weights,
+        )
+
+    def deviation(self) -> float:
+        """The error of predicting the mean."""
+        return rms(self.Y - np.average(self.Y, axis=0, weights=self.weights), self.weights)
+
+    def silent_rows(self, system: FuzzySystem) -> Array:
+        """The numbers of the rows that fire no rule."""
+        found = answering(system).predict(self.X, self.n_threads).reshape(self.Y.shape)
+        return np.flatnonzero((found == SILENT).any(axis=1))
+
+
+def rms(errors: Array, weights: Array) -> float:
+    return float(np.sqrt((weights @ errors**2).mean() / weights.sum()))
+
+
+def answering(system: FuzzySystem) -> FuzzySystem:
+    """The system with an answer, a very wrong one, where no rule fires."""
+    if system.has_plain_rules and not system.on_grid:
+        return system
+    return replace(system, fallback=np.full(system.n_outputs, SILENT))
+
+
+class HeldOut(NamedTuple):
+    """Errors on rows that a fit had not seen."""
+
+    rows: Array  # their numbers in the problem
+    errors: Array  # (rows, outputs)
+    weights: Array
+    time_order: bool = False
+
+    def mean_square(self) -> float:
+        return rms(self.errors, self.weights) ** 2
 
 
 class Solution(NamedTuple):
     system: FuzzySystem
     curve: list[float]  # the training error at the start and after each epoch
+    held: HeldOut | None = None  # if the solver came by them on its way

@@ -14,28 +14,30 @@ MEAN_SPREAD = 0.1  # of the set's deviation
 CONSEQUENT_SPREAD = 0.05  # of the target's deviation
 
 
-def linear_fit(problem: Problem) -> Array:
-    """Slopes, (inputs, outputs), of a ridge regression; centred data needs no intercept."""
-    weighted = problem.X.T * problem.weights
-    gram = weighted @ problem.X
-    return np.linalg.solve(gram + 0.1 * np.eye(len(gram)), weighted @ problem.Y)
+def linear_fit(problem: Problem) -> tuple[Array, Array]:
+    """The intercepts and the slopes, (inputs, outputs), of a ridge regression."""
+    x, y = (np.average(part, axis=0, weights=problem.weights) for part in (problem.X, problem.Y))
+    centred = problem.X - x
+    weighted = centred.T * problem.weights
+    slopes = np.linalg.solve(weighted @ centred + 0.1 * np.eye(len(x)), weighted @ problem.Y)
+    return y - x @ slopes, slopes
 
 
-def first_system(
-    problem: Problem, placement: Placement, *, interval: bool, linear: bool
-) -> FuzzySystem:
-    """Rules where `placement` puts them, with consequents from one linear fit to all rows."""
-    means, sigmas = placement
-    slopes = linear_fit(problem)
-    # Between rules that tie exactly, rounding would decide the first steps.
-    spreads = CONSEQUENT_SPREAD * np.linspace(0.9, 1.1, len(means))[:, None]
-    system = FuzzySystem.gaussian(
-        means,
-        sigmas,
-        means @ slopes * (not linear),
-        mean_spread=interval * MEAN_SPREAD * sigmas,
-        consequent_spread=interval * spreads,
-        slopes=np.tile(slopes.T, (len(means), 1, 1)) if linear else None,
-    )
+def first_system(problem: Problem, placement: Placement, *, linear: bool) -> FuzzySystem:
+    """Type-1 rules where `placement` puts them, with consequents from a linear fit."""
+    means, sigmas, outputs = placement
+    intercepts, slopes = linear_fit(problem)
+    if linear or outputs is None:
+        outputs = intercepts + means @ slopes * (not linear)
+    lines = np.tile(slopes.T, (len(means), 1, 1)) if linear else None
+    system = FuzzySystem.gaussian(means, sigmas, outputs, slopes=lines)
     # An input that never varied says nothing, so no rule should react when it does.
     return replace(system, rules=np.where(np.ptp(problem.X, axis=0) > 0, system.rules, -1))
+
+
+def with_spreads(system: FuzzySystem, size: float) -> FuzzySystem:
+    """An interval system, with spreads of `size` times the usual."""
+    # Between rules that tie exactly, rounding would decide the first steps.
+    spreads = size * CONSEQUENT_SPREAD * np.linspace(0.9, 1.1, system.n_rules)[:, None]
+    sets = replace(system.sets, mean_spreads=size * MEAN_SPREAD * system.sets.sigmas)
+    return replace(system, sets=sets, consequent_spreads=spreads)

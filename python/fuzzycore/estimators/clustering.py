@@ -1,0 +1,133 @@
+"""FuzzyCMeans: clusters to which a row belongs by degrees."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..learning import clustering
+from ..learning.budget import require_room
+from ..learning.linear_algebra import one_thread
+from ..model import checks
+from ..model.checks import Array
+from ..model.encoding import is_named
+from ..model.rows import Rows
+from .training_rows import LENIENT, read_seed, read_weights
+
+
+class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    """Fuzzy c-means, started by k-means++. Distances are Euclidean, so scale the columns first.
+
+    Parameters
+    ----------
+    n_clusters : int
+    m : float
+        The exponent, above 1. Larger is fuzzier, and 2 is by far the fastest.
+    max_iter : int
+    tol : float
+        Stop when the objective falls by less than this share of itself. 0 runs every iteration.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    cluster_centers_ : array of shape (clusters, inputs)
+    labels_ : array
+        The cluster that each training row belongs to most.
+    objective_ : float
+        The sum of membership**m times squared distance, at the last iteration.
+    n_iter_ : int
+
+    >>> model = FuzzyCMeans(2, random_state=0).fit([[0.0], [0.0], [4.0]])
+    >>> np.sort(model.transform([[1.0], [4.0]])).round(3)
+    array([[0.1, 0.9],
+           [0. , 1. ]])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        *,
+        m: float = 2.0,
+        max_iter: int = 100,
+        tol: float = 1e-5,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.m = m
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        count = checks.whole("n_clusters", self.n_clusters, 1, checks.MAX_RULES)
+        exponent, iterations = (
+            checks.real("m", self.m, 1),
+            checks.whole("max_iter", self.max_iter, 1),
+        )
+        tolerance = checks.real("tol", self.tol, 0, closed=True)
+        X = self._read(X, reset=True)
+        weights = read_weights(sample_weight, len(X))
+        used = X[weights > 0]
+        first, weights = clustering.distinct_rows(used, weights[weights > 0])
+        if count > len(first):
+            raise ValueError(
+                f"n_clusters={count} is more than the {len(first)} distinct rows of X "
+                f"(n_samples={len(X)})"
+            )
+        origin, size = _frame(used)
+        rng = np.random.default_rng(read_seed(self.random_state))
+        with one_thread():
+            centres, curve = clustering.cmeans(
+                (used[first] - origin) / size, weights, count, rng, exponent, iterations, tolerance
+            )
+        self.cluster_centers_ = origin + size * centres
+        self.objective_, self.n_iter_ = curve[-1] * size * size, len(curve)
+        self.labels_ = self._labels(X)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """The memberships, (rows, clusters). Each row's sum to 1."""
+        X = self._read(X)
+        require_room(len(X) * self._n_features_out, "that many memberships", "pass fewer rows")
+        return self._memberships(X)
+
+    def predict(self, X: Any) -> Array:
+        """The cluster that each row belongs to most."""
+        return self._labels(self._read(X))
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def _memberships(self, X: Array) -> Array:
+        origin, size = _frame(self.cluster_centers_)
+        centres = (self.cluster_centers_ - origin) / size
+        return clustering.memberships((X - origin) / size, centres, self.m)
+
+    def _labels(self, X: Array) -> Array:
+        blocks = np.array_split(X, min(len(X), len(X) * self._n_features_out // 1_000_000 + 1))
+        return np.concatenate([self._memberships(block).argmax(axis=1) for block in blocks])
+
+    def _read(self, X: Any, reset: bool = False) -> Array:
+        if not reset:
+            check_is_fitted(self, "cluster_centers_")
+        names = None if reset else tuple(getattr(self, "feature_names_in_", ()))
+        if names and is_named(X):
+            rows = Rows(X, len(names), names)
+        else:
+            X = validate_data(self, X, reset=reset, **LENIENT)
+            rows = Rows(X, X.shape[1], None)
+        rows.require_finite(0, rows.count)
+        return rows.take(0, rows.count)
+
+
+def _frame(X: Array) -> tuple[Array, float]:
+    """An origin and one unit for all the columns, in which no square overflows or vanishes."""
+    low, high = X.min(axis=0) / 2, X.max(axis=0) / 2
+    return low + high, float((high - low).max()) or 1.0

@@ -1,0 +1,45 @@
+"""Mamdani systems are trained in their centre-of-sets form, where an output set is its centroid."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..model.output_sets import OutputSets
+from ..model.sets import Sets
+from ..model.system import FuzzySystem
+
+WIDTHS = (0.06, 0.015, 0.03, 0.12)  # as shares of the span of the consequents; the first is usual
+
+
+def centre_of_sets(system: FuzzySystem) -> FuzzySystem:
+    if system.output_sets is None:
+        return system
+    return replace(system, output_sets=None, defuzzifier="average")
+
+
+def with_gaussian_outputs(system: FuzzySystem, width: float) -> FuzzySystem:
+    """A Gaussian around each constant consequent, evaluated by min, max and the centroid."""
+    middles, spreads = system.consequents, system.consequent_spreads
+    low, high = (middles - spreads).min(axis=0), (middles + spreads).max(axis=0)
+    sigmas = width * np.maximum(high - low, 1e-6)
+    on = np.tile(np.arange(system.n_outputs), system.n_rules)
+    sets = Sets(on, middles.ravel(), spreads.ravel(), sigmas[on])
+    return replace(
+        system,
+        output_sets=OutputSets(sets, np.arange(middles.size).reshape(middles.shape)),
+        output_ranges=np.column_stack([low - 3 * sigmas, high + 3 * sigmas]),
+        defuzzifier="centroid",
+    )
+
+
+def with_moved_outputs(system: FuzzySystem, start: FuzzySystem) -> FuzzySystem:
+    """`start`'s output sets, a copy for each rule, moved as training moved their centroids."""
+    old = start.output_sets
+    if old is None or start.output_ranges is None:
+        return system
+    index = old.index.ravel()
+    sets = Sets.of(old.sets.inputs[index].tolist(), [old.sets[at] for at in index])
+    middles = np.clip(system.consequents, *start.output_ranges.T)
+    moved = replace(sets, means=sets.means + (middles - start.consequents).ravel())
+    own = replace(old, sets=moved, index=np.arange(len(index)).reshape(old.index.shape))
+    return replace(system, output_sets=own, defuzzifier=start.defuzzifier)

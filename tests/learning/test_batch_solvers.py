@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import approx_fprime
+
+import fuzzycore as fz
+from fuzzycore.learning import adam, coordinates, gaussian_process
+from fuzzycore.learning.levenberg import levenberg_marquardt
+from fuzzycore.learning.problem import Problem
+
+
+def case(spread=0.0, linear=True, outputs=2):
+    rng = np.random.default_rng(0)
+    system = fz.FuzzySystem.gaussian(
+        rng.normal(size=(4, 3)),
+        rng.uniform(1, 2, (4, 3)),
+        rng.normal(size=(4, outputs)),
+        spread,
+        spread,
+        rng.normal(size=(4, outputs, 3)) if linear else None,
+    )
+    X, Y, weights = rng.normal(size=(200, 3)), rng.normal(size=(200, outputs)), rng.random(200)
+    return system, Problem(X, Y, weights / weights.mean(), rng, 1, float, np.arange(200))
+
+
+@pytest.mark.parametrize(
+    ("make", "spread", "linear"),
+    [
+        (adam._matrix_gradient, 0, True),
+        (adam._matrix_gradient, 0, False),
+        (adam._kernel_gradient, 0.2, True),
+    ],
+)
+def test_adams_gradients_match_finite_differences(make, spread, linear):
+    system, problem = case(spread, linear)
+    point, free = coordinates.coordinates_of(system), coordinates.movable(system)
+    expected = approx_fprime(
+        point, lambda at: 200 * problem.error(coordinates.system_at(system, at)) ** 2
+    )
+    found = make(system, point.astype(np.float32), problem, problem.weights)(np.arange(200))
+    assert_allclose(found[free], expected[free], rtol=1e-3, atol=1e-2)
+
+
+@pytest.mark.parametrize("spread", [0, 0.2])
+def test_levenberg_marquardt_recovers_the_system_that_made_the_rows(spread):
+    system, problem = case(spread)
+    problem.Y[:] = system.predict(problem.X)
+    point = coordinates.coordinates_of(system)
+    start = coordinates.system_at(system, point * problem.rng.uniform(0.8, 1.2, len(point)))
+    assert problem.error(levenberg_marquardt(start, problem, 40).system) < 1e-3 * problem.error(
+        start
+    )
+
+
+def test_the_gaussian_process_gradient_matches_finite_differences():
+    _, problem = case()
+    data = problem.X[:40], np.tanh(problem.X[:40]), np.sin(problem.X[:40, 0]), problem.weights[:40]
+    settings = np.array([-0.5, 0.2, -1, 0.3, 0.6, 0.9, -3])
+    expected = approx_fprime(settings, lambda at: gaussian_process._cost(at, *data)[0], 1e-6)
+    assert_allclose(gaussian_process._cost(settings, *data)[1], expected, atol=1e-3)
