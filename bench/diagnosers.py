@@ -123,9 +123,10 @@ BASELINES = {
     "CNN": lambda seed: ConvolutionalNetwork(False, seed),
     "CNN, with copies": lambda seed: ConvolutionalNetwork(True, seed),
     "random forest": on_features(RandomForestClassifier(), copies=0),
-    "random forest, with copies": on_features(RandomForestClassifier()),
+    "random forest, with copies": on_features(RandomForestClassifier(max_samples=0.25)),
 }
 STAGES = {
+    "the whole chain": chain(),
     "no cleaning": lambda seed: WithoutCleaning(cleaner="passthrough", random_state=seed),
     "no envelope bands": chain(features=SpectralFeatures(n_envelope_bands=0)),
     "no corrupted copies": chain(copies=0),
@@ -136,7 +137,7 @@ STAGES = {
     "no fine-tuning": encoder(fine_tune=False),
     "no FL-SDDAE": chain(encoder="passthrough"),
     "crisp labels": chain(
-        classifier=LSEBPNNClassifier(64, n_neighbors=0, max_epochs=40, max_steps=500)
+        classifier=LSEBPNNClassifier(64, n_networks=1, n_neighbors=0, max_epochs=40, max_steps=500)
     ),
     "logistic regression for LSEBPNN": chain(classifier=LogisticRegression(max_iter=500)),
     "variational": encoder(variational=True),
@@ -170,11 +171,11 @@ def row(name, values):
     print(f"| {name} | {' | '.join(f'{value:.3f}' for value in values)} |", flush=True)
 
 
-def compare(contenders):
+def compare(contenders, seeds):
     print("| | clean | 6 dB | 5% lost | from load 0 | precision | recall | F1 | CPU seconds |")
     for name, make in contenders.items():
         if "CNN" not in name or find_spec("torch"):
-            results = [measure(make, seed) for seed in SEEDS]
+            results = [measure(make, seed) for seed in seeds]
             row(name, np.mean(results, axis=0))
             if name == "fuzzycore":
                 row("its worst seed", np.min(results, axis=0)[:-1])
@@ -206,8 +207,8 @@ def steel():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     parts = {
-        "baselines": lambda: compare(BASELINES),
-        "stages": lambda: compare(STAGES),
+        "baselines": lambda: compare(BASELINES, SEEDS),
+        "stages": lambda: compare(STAGES, SEEDS[:1]),
         "novelty": novelty,
         "steel": steel,
     }

@@ -80,6 +80,12 @@ def test_the_autoencoder_removes_noise_and_flags_rows_off_its_surface(rng, varia
     assert model.is_novel(X[2000:] + 50).all()
 
 
+def test_networks_side_by_side_give_their_mean(rng):
+    networks, x = [layers_of([4, 6, 5, 2], rng) for _ in range(3)], rng.normal(size=(9, 4))
+    mean = np.mean([network.forward(layers, x)[-1] for layers in networks], axis=0)
+    assert_allclose(network.forward(network.side_by_side(networks), x)[-1], mean)
+
+
 def test_memberships(rng):
     X, crisp = np.array([[0.0], [1], [2.5], [10]]), np.eye(2)[[0, 1, 0, 1]]
     expected = [[0.755, 0.245], [0.49, 0.51], [0.755, 0.245], [0.245, 0.755]]
@@ -90,7 +96,7 @@ def test_memberships(rng):
 
 def test_recursive_updates_equal_weighted_least_squares_in_one_go(rng):
     X, y = rng.normal(size=(300, 3)), rng.normal(size=(300, 2))
-    model = LSEBPNNRegressor(12, forgetting=0.98, max_steps=30, random_state=0).fit(
+    model = LSEBPNNRegressor(6, n_networks=2, forgetting=0.98, max_steps=30, random_state=0).fit(
         X[:200], y[:200]
     )
     singly = copy.deepcopy(model)

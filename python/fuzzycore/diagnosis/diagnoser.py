@@ -114,8 +114,8 @@ class FaultDiagnoser(ClassifierMixin, BaseEstimator):
         self.cleaner_ = stage("cleaner", SignalCleaner(), optional=True)
         self.features_ = stage("features", SpectralFeatures())
         self.encoder_ = stage("encoder", FLSDDAE(max_epochs=40), optional=True)
-        deep = LSEBPNNClassifier(max_epochs=40, max_steps=1500)
-        head = LSEBPNNClassifier(64, max_epochs=40, max_steps=500)
+        deep = LSEBPNNClassifier(n_networks=1, max_epochs=40, max_steps=1500)
+        head = LSEBPNNClassifier(64, n_networks=1, max_epochs=40, max_steps=500)
         classifier = stage("classifier", deep if self.encoder_ is None else head)
 
         if self.cleaner_ is not None:

@@ -1,5 +1,6 @@
 """LSEBPNN: hidden layers by backpropagation, and the output layer by recursive least squares."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ class _LSEBPNN(BaseEstimator):
     """What the classifier and the regressor share: a weighted squared error, minimised."""
 
     hidden_layer_sizes: Any
+    n_networks: int
     input_noise: float
     ridge: float
     forgetting: float
@@ -41,19 +43,23 @@ class _LSEBPNN(BaseEstimator):
         checks.real("ridge", self.ridge, 0)
         checks.real("forgetting", self.forgetting, 0, 1)
         steps = network.step_count(len(X), self.max_epochs, self.max_steps)
+        count = checks.whole("n_networks", self.n_networks, 1, 100)
         # With the targets as further columns, one triangle serves every output.
-        solver = RecursiveLeastSquares(sizes[-1] + 1 + targets.shape[1], ridge=0)
-        layers = network.new_layers([X.shape[1], *sizes, targets.shape[1]], rng)
-        layers[-1] *= 0.1
+        solver = RecursiveLeastSquares(count * sizes[-1] + 1 + targets.shape[1], ridge=0)
         x, t, w = (array.astype(np.float32) for array in (self._inputs(X), targets, weights))
 
-        def error(batch: Array) -> tuple[float, network.Layers]:
+        def error(layers: network.Layers, batch: Array) -> tuple[float, network.Layers]:
             noisy = network.jitter(x[batch], noise, rng)
             return network.squared_error(layers, noisy, t[batch], w[batch])
 
-        self.loss_curve_ = network.descend(layers, error, len(X), steps, rng, RATE)
-        self.layers_, self.solver_ = layers, solver
-        self.prior_ = layers[-1].astype(np.float64)
+        networks, curves = [], []
+        for _ in range(count):
+            layers = network.new_layers([X.shape[1], *sizes, targets.shape[1]], rng)
+            layers[-1] *= 0.1
+            curves.append(network.descend(layers, partial(error, layers), len(X), steps, rng, RATE))
+            networks.append(layers)
+        self.layers_, self.solver_ = network.side_by_side(networks), solver
+        self.prior_, self.loss_curve_ = self.layers_[-1].astype(np.float64), np.mean(curves, axis=0)
         self._absorb(X, targets, weights, 1.0)
 
     def _absorb(self, X: Array, targets: Array, weights: Array, forgetting: float) -> None:
@@ -87,6 +93,8 @@ class LSEBPNNClassifier(ClassifierMixin, _LSEBPNN):
     Parameters
     ----------
     hidden_layer_sizes : int or sequence of int
+    n_networks : int
+        So many are trained apart and then share the output layer, which evens out their luck.
     q : float
         The exponent of the memberships. The larger, the less an ambiguous row counts.
     n_neighbors : int
@@ -107,6 +115,7 @@ class LSEBPNNClassifier(ClassifierMixin, _LSEBPNN):
         self,
         hidden_layer_sizes: Any = (128, 128),
         *,
+        n_networks: int = 3,
         q: float = 2.0,
         n_neighbors: int = 10,
         input_noise: float = 0.2,
@@ -117,6 +126,7 @@ class LSEBPNNClassifier(ClassifierMixin, _LSEBPNN):
         random_state: Any = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
+        self.n_networks = n_networks
         self.q = q
         self.n_neighbors = n_neighbors
         self.input_noise = input_noise
@@ -177,6 +187,7 @@ class LSEBPNNRegressor(RegressorMixin, _LSEBPNN):
         self,
         hidden_layer_sizes: Any = (128, 128),
         *,
+        n_networks: int = 1,
         input_noise: float = 0.0,
         ridge: float = 1.0,
         forgetting: float = 1.0,
@@ -185,6 +196,7 @@ class LSEBPNNRegressor(RegressorMixin, _LSEBPNN):
         random_state: Any = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
+        self.n_networks = n_networks
         self.input_noise = input_noise
         self.ridge = ridge
         self.forgetting = forgetting

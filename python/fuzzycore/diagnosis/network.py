@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from ..learning.budget import require_room
 from ..model import checks
@@ -33,6 +34,17 @@ def new_layers(sizes: list[int], rng: np.random.Generator) -> Layers:
         (rng.standard_normal((inputs + 1, outputs)) / np.sqrt(inputs + 1)).astype(np.float32)
         for inputs, outputs in pairwise(sizes)
     ]
+
+
+def side_by_side(networks: list[Layers]) -> Layers:
+    """One network whose output is the mean of those of `networks`, which have the same shape."""
+    first, *middle, last = zip(*networks, strict=True)
+    joined = [np.hstack(first)]
+    for layers in middle:
+        biases = np.hstack([layer[-1] for layer in layers])
+        joined.append(np.vstack([block_diag(*(layer[:-1] for layer in layers)), biases]))
+    output = np.vstack([*(layer[:-1] for layer in last), sum(layer[-1] for layer in last)])
+    return [*joined, output / len(networks)]
 
 
 def forward(layers: Layers, x: Array, *, rectify_last: bool = False) -> list[Array]:
