@@ -43,11 +43,13 @@ def test_training_on_folders_and_labelling_damaged_files(run, trained):
     damaged = recording("=worn", 7).iloc[[*range(100), 99, *range(105, 256)]]
     damaged[["y", "time", "x"]].to_csv("a.csv", index=False, sep=";", decimal=",")
     recording("good", 8).assign(x=0, y=0).to_csv("b.csv", index=False)
-    status, output, errors = run(*LABEL, "a.csv", "b.csv")
+    recording("good", 9)[:50].assign(label="GOOD").to_csv("c.csv", index=False)
+    status, output, errors = run(*LABEL, "a.csv", "b.csv", "c.csv")
     assert status == 0, errors
     assert "5 readings never arrived, and 1 arrived twice" in errors
-    assert rows(output).fault.tolist() == ["'=worn", ""]
-    assert rows(output).bad_readings.tolist() == [10, 512]
+    assert rows(output).fault.tolist() == ["'=worn", "", "good"]
+    assert "Accuracy 1.000 on 1 windows" in errors
+    assert rows(output).bad_readings.tolist() == [10, 512, 28]
     assert rows(run(*LABEL, "a.csv", "--each-window")[1]).first_sample.tolist() == [0, 64, 128, 192]
     assert "Accuracy 1.000 on 24" in run(*LABEL, "data", "--plot", "all.svg", "-o", "all.csv")[2]
     assert len(pd.read_csv("all.csv")) == 6
@@ -57,11 +59,13 @@ def test_mistakes_get_one_line_and_leave_no_file(run, trained):
     recording("good", 0, rate=2000).to_csv("fast.csv", index=False)
     recording("good", 0).drop(columns="y").to_csv("narrow.csv", index=False)
     recording("good", 0)[:20].to_csv("short.csv", index=False)
+    Path("odd.csv").write_text("x,y\n" + "".join(f"{n}-,1\n" for n in range(99)))
     Path("broken.npz").write_bytes(b"PK\x03\x04")
     before = set(Path().iterdir())
     for arguments, cause in [
         ((*LABEL, "fast.csv", "-o", "out.csv"), "2000 Hz"),
         ((*LABEL, "narrow.csv"), "no column 'y'"),
+        ((*LABEL, "odd.csv"), "'0-' in 'x'"),
         ((*LABEL, "short.csv"), "20 samples"),
         ((*LABEL, "broken.npz"), "cannot read broken.npz"),
         ((*LABEL, "data", "-o", "data/good/0.csv"), "also an input"),

@@ -1,5 +1,7 @@
 """Recordings in files: tables, WAV, and numpy's .npy and .npz."""
 
+import re
+import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +11,7 @@ import numpy as np
 
 from ..formats.tables import ReadOptions, Table, read_table
 from ..formats.tables.roles import NUMBER, kind_of, reason_to_leave
-from ..formats.tables.screening import screen
+from ..formats.tables.screening import NOT_A_NUMBER, screen
 from ..formats.tables.times import is_time_column
 from ..model import checks
 from ..model.checks import Array
@@ -44,6 +46,12 @@ class Reader:
     options: ReadOptions = field(default_factory=ReadOptions)
     notes: list[str] = field(default_factory=list)
     """Sentences for the user on what was left out or mended."""
+    spellings: dict[str, str] = field(default_factory=dict)
+
+    def spelled(self, label: str) -> str:
+        """A label as it was first written, so that "Worn" and "worn" are one class."""
+        key = unicodedata.normalize("NFKC", label).casefold().strip()
+        return self.spellings.setdefault(key, label)
 
     def read(self, paths: Sequence[str]) -> list[Recording]:
         """The recordings in files, and in folders at any depth."""
@@ -100,10 +108,12 @@ class Reader:
         label = _column(table, self.label, "label", "fault")
         recording = _column(table, self.recording, "recording")
         labels = table.labels(label) if label else np.full(len(table), None)
+        spelling = {text: text and self.spelled(text) for text in dict.fromkeys(labels)}
+        labels = np.array([spelling[text] for text in labels], object)
         keys = table.labels(recording) if recording else np.full(len(table), None)
         pieces = _pieces(keys, labels)
         time, channels = self._roles(table, max(pieces, key=len), {label, recording})
-        signals = np.array([screen(table, name)[0] for name in channels])
+        signals = np.array([_readings(table, name) for name in channels])
         times = _seconds(table, time) if time else None
         for rows in pieces:
             part = keys[rows[0]] if recording else f"from row {rows[0] + 1}"
@@ -176,6 +186,18 @@ def _pieces(keys: Array, labels: Array) -> list[Array]:
     order = np.argsort(codes, kind="stable")
     cuts = (np.diff(codes[order]) != 0) | (labels[order][1:] != labels[order][:-1])
     return np.split(order, np.flatnonzero(cuts) + 1)
+
+
+def _readings(table: Table, name: str) -> Array:
+    """NaN where a reading failed. Numbers written in an unknown way are no such failure."""
+    values, faults = screen(table, name)
+    if (unread := faults == NOT_A_NUMBER).mean() > 0.1:
+        odd = {text for text in table.labels(name)[unread] if text and re.search(r"\d", text)}
+        if len(odd) > 10:
+            raise ValueError(
+                f"{table.source.name}: {min(odd)!r} in {name!r}, and many like it, are not numbers"
+            )
+    return values
 
 
 def _seconds(table: Table, name: str) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,11 +58,11 @@ def train(
     from ...diagnosis.recordings import matched, varying_channels
     from ...formats.model_file import save
 
-    recordings = _read(paths, window, [output, plot], **how)
+    recordings = _read(paths, window, [output, plot], None, **how)
     for recording in recordings:
         if recording.label == "":
             raise ValueError(f"{recording.name} has an empty label; fill it in on every row")
-    labels = np.array([recording.label or recording.folder for recording in recordings])
+    labels = np.array([recording.label for recording in recordings])
     if len(set(labels)) < 2:
         raise ValueError(
             f"every recording is labelled {labels[0].item()!r}; give --label, or put each fault's "
@@ -128,11 +129,11 @@ def label(
     if not isinstance(diagnoser, FaultDiagnoser):
         raise ValueError(f"{model} is not a fault diagnoser; make one with diagnose train")
     (count, window), channels = diagnoser.window_shape_, diagnoser.channel_names_
-    recordings = _read(paths, window, [output, plot], channels=channels or (), **how)
+    classes = diagnoser.classes_.astype(str)
+    recordings = _read(paths, window, [output, plot], classes, channels=channels or (), **how)
     recordings = matched(recordings, channels, diagnoser.rate_, "the training recordings")
     _require_channels(recordings, count, model)
-    classes = diagnoser.classes_.astype(str)
-    truth = np.array([r.label or (r.folder if r.folder in classes else "") for r in recordings])
+    truth = np.array([recording.label or "" for recording in recordings])
     if plot and not any(truth):
         raise ValueError("--plot needs the true faults; give --label")
     windows, source = cut_windows([recording.signals for recording in recordings], window)
@@ -153,19 +154,38 @@ def label(
 
 
 def _read(
-    paths: tuple[str, ...], window: int, outputs: list[str | None], reading: Any, **columns: Any
+    paths: tuple[str, ...],
+    window: int,
+    outputs: list[str | None],
+    classes: Any,
+    reading: Any,
+    **columns: Any,
 ) -> list[Recording]:
+    """Unlabelled files take their folder's name, unless `classes` are given and lack it."""
+    import numpy as np
+
     from ...diagnosis.recordings import Reader
 
     reader = Reader(options=reading, **columns)
+    known = None if classes is None else set(map(reader.spelled, classes.tolist()))
     recordings = reader.read(paths)
     for output in filter(None, outputs):
         check_output(output, *{str(recording.path) for recording in recordings})
     short = [recording for recording in recordings if recording.signals.shape[1] < window]
-    if short:
+    if len(short) == len(recordings):
         raise ValueError(
             f"{short[0].name} has {short[0].signals.shape[1]:,} samples, fewer than a window of "
-            f"{window:,}; leave it out, or train with a shorter --window"
+            f"{window:,}; train with a shorter --window"
+        )
+    for place, recording in enumerate(recordings):
+        label, signals = recording.label, recording.signals
+        if label is None and (known is None or reader.spelled(recording.folder) in known):
+            label = recording.folder
+        if (lack := window - signals.shape[1]) > 0:
+            reader.notes.append(f"{recording.name} is {lack:,} samples short of one window")
+            signals = np.pad(signals.astype(float), ((0, 0), (0, lack)), constant_values=np.nan)
+        recordings[place] = replace(
+            recording, signals=signals, label=label and reader.spelled(label)
         )
     for note in reader.notes:
         click.echo(note, err=True)
