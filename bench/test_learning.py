@@ -1,0 +1,67 @@
+"""Training, beside the peers."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+import fuzzycore as fz
+from fuzzycore.learning.anfis import anfis
+from fuzzycore.model.sets import Sets
+
+EPOCHS = 10
+ANFIS = "ANFIS epoch: 3,700 rows, 2 inputs, 25 linear rules"
+CMEANS = "fuzzy c-means: 10,000 x 3, 25 clusters, 100 iterations"
+POINTS = np.random.default_rng(0).normal(size=(10_000, 3))
+
+
+@pytest.fixture(scope="module")
+def bars():
+    return [(a - a.mean(0)) / a.std(0) for a in fz.datasets.hot_strip_mill(3700, return_X_y=True)]
+
+
+def test_anfis(race, bars):
+    sets = Sets(np.repeat([0, 1], 5), np.tile(np.linspace(-2, 2, 5), 2), 0, 0.6)
+    rules = np.array(list(product(range(5), range(5, 10))))
+    start = fz.FuzzySystem(sets, rules, np.zeros((25, 1)), slopes=np.zeros((25, 1, 2)))
+    fit = race(ANFIS, "fuzzycore", lambda: anfis(start, *bars, epochs=EPOCHS), EPOCHS)
+    assert len(fit.errors) == EPOCHS
+    assert fit.errors.min() < 0.2
+
+
+def test_anfis_of_neuro_fuzzy_toolbox(race, bars):
+    toolbox, torch = pytest.importorskip("neuro_fuzzy_toolbox"), pytest.importorskip("torch")
+    torch.set_num_threads(1)
+    X, y = map(torch.tensor, bars)
+    model = toolbox.h_ANFIS(2, 5, membership_function=toolbox.Gaussian_MF(), dtype=torch.float64)
+    model.init_premises(X)
+    # One ready-made batch, as the loader would otherwise take longer than the epoch.
+    rows = torch.utils.data.TensorDataset(X, y)
+    loader = torch.utils.data.DataLoader(rows, batch_size=None, sampler=[slice(None)])
+    train = toolbox.Hybrid_learning_algorithm(EPOCHS, torch.nn.MSELoss(), ridge_lambda=1e-6)
+    race(ANFIS, "neuro-fuzzy-toolbox", lambda: train(model, loader, verbose=False), EPOCHS, 5)
+    assert (model(X).detach() - y).std() < 0.2
+
+
+def test_cmeans(race):
+    model = fz.FuzzyCMeans(25, max_iter=100, tol=0, random_state=0)
+    assert race(CMEANS, "fuzzycore", lambda: model.fit(POINTS)).n_iter_ == 100
+
+
+def test_cmeans_of_highfis(race):
+    peer = pytest.importorskip("highfis.clustering")
+    pytest.importorskip("torch").set_num_threads(1)
+
+    def fit():
+        return peer.FuzzyCMeans(25, max_iter=100, tol=0, random_state=0).fit(POINTS)
+
+    assert len(race(CMEANS, "highfis", fit, rounds=5).cluster_centers_) == 25
+
+
+@pytest.mark.parametrize("rows", [1, 10_000])
+@pytest.mark.parametrize("contender", ["fuzzycore", "its own system"])
+def test_the_estimators_overhead(race, bars, rows, contender):
+    model = fz.zoo.make("T1 ANFIS", n_jobs=1, calibrate=False).fit(*bars)
+    system, X = model.system_, np.resize(bars[0], (rows, 2))
+    calls = {"fuzzycore": lambda: model.predict(X), "its own system": lambda: system.predict(X, 1)}
+    assert len(race(f"FuzzyRegressor.predict: {rows:,} rows", contender, calls[contender])) == rows
