@@ -17,7 +17,7 @@ FIT = ("fit", "bars.csv", "--target", "entry_temp", "-o", "model.fz", "--model",
 
 @pytest.fixture
 def bars(run):
-    bars = fz.datasets.hot_strip_mill(120).drop(columns="model_estimate")
+    bars = fz.datasets.hot_strip_mill(120).drop(columns=["model_estimate", "model_pi"])
     bars.to_csv("bars.csv", index=False)
     return bars
 
@@ -67,7 +67,7 @@ def test_a_baseline_is_corrected_and_the_report_holds_text_as_text(run):
     hostile = "<script>$\\x{$"
     bars = fz.datasets.hot_strip_mill(120).rename(columns={"exit_temp": hostile})
     bars.to_csv("bars.csv", index=False)
-    more = ("--baseline", "Model Estimate", "--exclude", "product", "--report", "r.html")
+    more = ("--baseline", "Model Estimate", "--exclude", "product,model_pi", "--report", "r.html")
     status, out, errors = run(*FIT, *more)
     assert status == 0, errors
     assert "nearly copies" not in out
