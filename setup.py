@@ -75,7 +75,8 @@ setup(
     options={"build_ext": {"parallel": os.cpu_count() or 1}},
     ext_modules=cythonize(
         extensions,
-        include_path=["."],
+        # With "python", Cython knows fuzzycore as a package, as `from fuzzycore cimport x` needs.
+        include_path=[".", "python"],
         build_dir="build",
         compiler_directives={
             "language_level": 3,

@@ -1,6 +1,6 @@
 """Installs fuzzycore each way that users do, in fresh environments outside the checkout.
 
-    python tools/check_packaging.py [CHECK ...] [--newest-python PATH]
+    python tools/check_packaging.py [CHECK ...] [--newest-python PATH] [--tests PATH ...]
 
 The checks are sdist, wheel, git, oldest and newest; all by default. Run it with the oldest
 supported Python. It takes the last commit, and each check but `oldest` compiles the kernels.
@@ -36,8 +36,8 @@ def run(*command: object, cwd: Path) -> str:
 
 
 class Checks:
-    def __init__(self, work: Path, newest_python: str) -> None:
-        self.work, self.newest_python = work, newest_python
+    def __init__(self, work: Path, newest_python: str, tests: list[str]) -> None:
+        self.work, self.newest_python, self.tests = work, newest_python, tests
         self.source = work / "source"
         run("git", "clone", "--quiet", ROOT, self.source, cwd=work)
 
@@ -77,7 +77,8 @@ class Checks:
     def test(self, programs: Path, *options: str) -> str:
         """The test suite, against the installed package."""
         used = self.use(programs)
-        tests = run(programs / "python", "-m", "pytest", "-q", "tests", *options, cwd=self.source)
+        pytest = ["-m", "pytest", "-q", "--tb=short", *self.tests, *options]
+        tests = run(programs / "python", *pytest, cwd=self.source)
         return f"{used}; {tests.splitlines()[-1]}"
 
     def sdist(self) -> str:
@@ -106,12 +107,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("checks", nargs="*", metavar="CHECK")
     parser.add_argument("--newest-python", default=sys.executable, metavar="PATH")
+    parser.add_argument("--tests", nargs="+", default=["tests"], metavar="PATH")
     arguments = parser.parse_args()
     if unknown := set(arguments.checks) - set(CHECKS):
         parser.error(f"there is no check named {', '.join(unknown)}")
     failures = 0
     with tempfile.TemporaryDirectory() as work:
-        checks = Checks(Path(work), arguments.newest_python)
+        checks = Checks(Path(work), arguments.newest_python, arguments.tests)
         for name in arguments.checks or CHECKS:
             start = time.monotonic()
             try:
