@@ -1,4 +1,4 @@
-"""Every kind of system, with one of its sizes varied at a time, beside each peer that can run it."""
+"""Every kind of system, with one size varied at a time, beside each peer that can run it."""
 
 import time
 from dataclasses import replace

@@ -5,10 +5,8 @@
 
 from libc.math cimport INFINITY
 
-from fuzzycore.gaussian cimport constants_of, tile_depths
-from fuzzycore.lanes cimport (
-    BLOCK, Source, Target, Width, first_rule, lane_of, lanes, smaller, tile_count,
-)
+from fuzzycore.gaussian cimport plain_depths
+from fuzzycore.lanes cimport BLOCK, Source, Target, Width, lane_of, lanes, smaller, tile_count
 from fuzzycore.powers cimport exp2_flushed
 from fuzzycore.rules cimport grade_literals, join_literals
 from fuzzycore.system cimport Scratch, System
@@ -34,16 +32,11 @@ cdef inline void fire(
     left infinite for a row that fires no rule.
     """
     cdef double origin[BLOCK]
-    cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, tile, i, r
+    cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, i, r
     cdef bint interval = system.antecedents.interval
     cdef const double* upper = work.upper
     if system.plain:
-        for tile in range(tile_count(width, rules)):
-            tile_depths(
-                width, &system.antecedents,
-                constants_of(&system.antecedents, first_rule(width, tile)), work.x,
-                work.lower + tile * BLOCK, work.upper + tile * BLOCK,
-            )
+        plain_depths(width, &system.antecedents, work.x, work.lower, work.upper)
     else:
         grade_literals(
             width, &system.antecedents, &system.table, work.x, NULL, work.lower_grade,

@@ -5,7 +5,8 @@
 from libc.math cimport fabs
 
 from fuzzycore.lanes cimport (
-    BLOCK, Source, Target, Width, lane_of, lanes, larger, mad, norm, padded, rule_of, smaller,
+    BLOCK, Source, Target, Width, first_rule, lane_of, lanes, larger, mad, norm, padded, rule_of,
+    smaller, tile_count,
 )
 
 
@@ -99,45 +100,92 @@ cdef inline double inner_root(double distance, double knee, double bend) noexcep
     return larger(mad(-distance, bend, knee), 0.0)
 
 
-cdef inline void tile_depths(
-    Width* width, const Antecedents* a, Source cell, Source x, Target lower, Target upper
+# Tags, so that the loop below is compiled once for each formula with its sums in registers.
+
+cdef struct Type1:
+    char unused
+
+cdef struct Upper:
+    char unused
+
+cdef struct Lower:
+    char unused
+
+cdef struct NoisyLower:
+    char unused
+
+cdef struct UpperOfMin:
+    char unused
+
+cdef struct LowerOfMin:
+    char unused
+
+ctypedef fused Formula:
+    Type1
+    Upper
+    Lower
+    NoisyLower
+    UpperOfMin
+    LowerOfMin
+
+
+cdef inline void join_inputs(
+    Width* width, Formula* formula, Py_ssize_t inputs, Source cell, Source x, Target depth
 ) noexcept nogil:
-    cdef double low[BLOCK]
-    cdef double up[BLOCK]
-    cdef Py_ssize_t q, j, i
-    cdef double distance, z
-    cdef bint minimum = a.minimum, interval = a.interval, noisy = a.noisy
+    cdef double total[BLOCK]
+    cdef Py_ssize_t _, j, i
+    cdef double offset, z
     for j in range(BLOCK):
-        low[j] = up[j] = 0.0
-    for q in range(a.inputs):
-        if minimum:
-            for j in range(BLOCK):
-                i = rule_of(width, j)
-                distance = fabs(x[lane_of(width, j)] - cell[MEAN + i])
-                z = upper_root(distance, cell[SPREAD + i], cell[GAIN + i])
-                up[j] = larger(up[j], z * z)
-                z = larger(lower_root(distance, cell[SPREAD + i], cell[GAIN + i]), cell[KNEE + i])
-                low[j] = larger(low[j], z * z)
-        elif interval:
-            for j in range(BLOCK):
-                i = rule_of(width, j)
-                distance = fabs(x[lane_of(width, j)] - cell[MEAN + i])
-                z = upper_root(distance, cell[SPREAD + i], cell[GAIN + i])
-                up[j] = mad(z, z, up[j])
-                z = lower_root(distance, cell[SPREAD + i], cell[GAIN + i])
-                low[j] = mad(z, z, low[j])
-                if noisy:
-                    z = inner_root(distance, cell[KNEE + i], cell[BEND + i])
-                    low[j] = mad(z, z, low[j])
-        else:
-            for j in range(BLOCK):
-                i = rule_of(width, j)
-                z = (x[lane_of(width, j)] - cell[MEAN + i]) * cell[GAIN + i]
-                up[j] = mad(z, z, up[j])
+        total[j] = 0.0
+    for _ in range(inputs):
+        for j in range(BLOCK):
+            i = rule_of(width, j)
+            offset = x[lane_of(width, j)] - cell[MEAN + i]
+            if Formula is Type1:
+                z = offset * cell[GAIN + i]
+            elif Formula is Upper or Formula is UpperOfMin:
+                z = upper_root(fabs(offset), cell[SPREAD + i], cell[GAIN + i])
+            else:
+                z = lower_root(fabs(offset), cell[SPREAD + i], cell[GAIN + i])
+            if Formula is LowerOfMin:
+                z = larger(z, cell[KNEE + i])
+            if Formula is UpperOfMin or Formula is LowerOfMin:
+                total[j] = larger(total[j], z * z)
+            else:
+                total[j] = mad(z, z, total[j])
+            if Formula is NoisyLower:
+                z = inner_root(fabs(offset), cell[KNEE + i], cell[BEND + i])
+                total[j] = mad(z, z, total[j])
         cell += FIELDS
         x += lanes(width)
     for j in range(BLOCK):
-        upper[j] = capped(up[j])
-    if interval:
-        for j in range(BLOCK):
-            lower[j] = capped(low[j])
+        depth[j] = capped(total[j])
+
+
+cdef inline void join_tiles(
+    Width* width, Formula* formula, const Antecedents* a, const double* x, double* depth
+) noexcept nogil:
+    cdef Py_ssize_t tile
+    for tile in range(tile_count(width, a.rules)):
+        join_inputs(
+            width, formula, a.inputs, constants_of(a, first_rule(width, tile)), x,
+            depth + tile * BLOCK,
+        )
+
+
+cdef inline void plain_depths(
+    Width* width, const Antecedents* a, const double* x, double* lower, double* upper
+) noexcept nogil:
+    """Of rows `x`, [input][lane]. `lower` is left alone for a type-1 system."""
+    if a.minimum:
+        join_tiles(width, <UpperOfMin*>NULL, a, x, upper)
+        if a.interval:
+            join_tiles(width, <LowerOfMin*>NULL, a, x, lower)
+    elif not a.interval:
+        join_tiles(width, <Type1*>NULL, a, x, upper)
+    else:
+        join_tiles(width, <Upper*>NULL, a, x, upper)
+        if a.noisy:
+            join_tiles(width, <NoisyLower*>NULL, a, x, lower)
+        else:
+            join_tiles(width, <Lower*>NULL, a, x, lower)

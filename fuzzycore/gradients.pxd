@@ -12,7 +12,7 @@ from fuzzycore.lanes cimport Row, Source, Target
 from fuzzycore.levels cimport LevelTable, Piece, shrink_consequents, shrink_firing
 from fuzzycore.reduction cimport iterate_unsorted, mirror, weighted_average
 from fuzzycore.set_gradients cimport chain_to_sets, credits_size
-from fuzzycore.sweep cimport Sweep, advance, look_ahead
+from fuzzycore.sweep cimport Sweep, advance
 from fuzzycore.sweep_start cimport first_side, start_sweeps
 from fuzzycore.system cimport Scratch, System
 
@@ -101,7 +101,7 @@ cdef inline double choose_sides(
     cdef double* upper = work.level_upper
     shrink_firing(rules, work.lower, work.upper, shrink, lower, upper)
     shrink_consequents(row, rules, work.centre, c.spread, mirror(end), shrink, work.value)
-    iterate_unsorted(row, rules, lower, upper, work.value, &result, &switch)
+    iterate_unsorted(row, rules, lower, upper, work.value, False, &result, &switch)
     for i in range(rules):
         side[i] = 1.0 if work.value[i] <= switch else -1.0
         upper[i] = upper[i] if side[i] > 0 else lower[i]
@@ -140,16 +140,15 @@ cdef inline double chain_sweep(
     for i in range(rules):
         chain.side[i] = sign * first_side(work.centre[i], sign * sweep.origin)
     while more:
-        look_ahead(sweep)
         more = advance(sweep, table, &piece)
         if piece.start < piece.stop:
             own = other = Shares(0, 0, 0)
             for k in range(piece.start, piece.stop):
                 s = table.shrink[k]
-                inverse = 1 / (sweep.mass * (1 + piece.tilt * s))
-                moved = (piece.linear + piece.square * s) * s * sweep.mass * inverse
+                inverse = 1 / (1 + piece.tilt * s)
+                moved = (piece.linear + piece.square * s) * s * inverse
                 total += table.weight[k] * moved
-                add_level(&own, &other, table.weight[k] * inverse, s, moved)
+                add_level(&own, &other, table.weight[k] * inverse * sweep.inverse, s, moved)
             credit_rules(
                 rules, work.lower, work.upper, work.centre, c.spread, chain.side, sign,
                 sweep.origin, own, other, chain.lower, chain.upper, chain.centre, chain.spread,

@@ -50,11 +50,12 @@ cdef inline void reduce_level(
     Width* width, const System* system, Py_ssize_t output, Py_ssize_t level, Scratch* work,
     double* ends,
 ) noexcept nogil:
-    """The mirrored ends of one level, [end][lane]."""
+    """The mirrored ends of one level, [end][lane]. Levels follow one another in `ends`."""
     cdef double switch[BLOCK]
     cdef const Consequents* c = system.consequents + output
     cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, end
     cdef double shrink = system.levels.shrink[level]
+    cdef bint warm = level != 0 and level != system.levels.swept
     cdef double* lower = work.lower
     cdef double* upper = work.upper
     if shrink < 1:
@@ -73,7 +74,7 @@ cdef inline void reduce_level(
             if system.defuzzifier == WEIGHTED_SUM:
                 least_sum(width, rules, lower, upper, work.value, ends + end * n)
             else:
-                iterate_unsorted(width, rules, lower, upper, work.value, ends + end * n, switch)
+                iterate_unsorted(width, rules, lower, upper, work.value, warm, ends + end * n, switch)
 
 
 cdef inline void reduce_output(

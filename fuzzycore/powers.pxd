@@ -14,17 +14,18 @@ cdef inline double exp2_flushed(double power) noexcept nogil:
     """
     cdef double rounded = power + 6755399441055744.0
     cdef double r = power - (rounded - 6755399441055744.0)
-    cdef double p = 7.070977866508138e-09
-    p = mad(p, r, 1.0205905413765595e-07)
-    p = mad(p, r, 1.3215451633221434e-06)
-    p = mad(p, r, 1.5252672924850737e-05)
-    p = mad(p, r, 0.00015403530424776529)
-    p = mad(p, r, 0.0013333558200794592)
-    p = mad(p, r, 0.009618129107618665)
-    p = mad(p, r, 0.05550410866465167)
-    p = mad(p, r, 0.24022650695910075)
-    p = mad(p, r, 0.6931471805599462)
-    p = mad(p, r, 1.0)
+    cdef double square = r * r, fourth = square * square  # Estrin's scheme: a short chain
+    cdef double low = mad(
+        mad(0.05550410866465167, r, 0.24022650695910075), square, mad(0.6931471805599462, r, 1.0)
+    )
+    cdef double middle = mad(
+        mad(1.5252672924850737e-05, r, 0.00015403530424776529), square,
+        mad(0.0013333558200794592, r, 0.009618129107618665),
+    )
+    cdef double high = mad(
+        7.070977866508138e-09, square, mad(1.0205905413765595e-07, r, 1.3215451633221434e-06)
+    )
+    cdef double p = mad(mad(high, fourth, middle), fourth, low)
     cdef double value = from_bits(to_bits(p) + (<uint64_t>to_bits(rounded) << 52))
     return value if power >= -1009.8865286222743 else 0.0
 

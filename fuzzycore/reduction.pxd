@@ -5,7 +5,7 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
-from fuzzycore.lanes cimport BLOCK, Source, Target, Width, lanes, mad, smaller
+from fuzzycore.lanes cimport BLOCK, Source, Target, Width, lanes, larger, mad, smaller
 
 
 cdef inline double mirror(Py_ssize_t end) noexcept nogil:
@@ -83,14 +83,15 @@ cdef inline void scan_sorted(
 
 
 cdef inline void iterate_unsorted(
-    Width* width, Py_ssize_t rules, Source lower, Source upper, Target value, Target result,
-    Target switch,
+    Width* width, Py_ssize_t rules, Source lower, Source upper, Target value, bint warm,
+    Target result, Target switch,
 ) noexcept nogil:
     """The Karnik-Mendel left end for consequents `value`, [rule][lane], in any order.
 
     `value` is left measured from its least firing member. Rules with value <= `switch` took their
     upper firing. The switch stays a little below the average, so a heavy rule that rounding has
     put level with it cannot stall the descent; the least average seen is the answer.
+    If `warm`, `result` holds a nearby answer to start from.
     """
     cdef double least[BLOCK]
     cdef double trial[BLOCK]
@@ -101,11 +102,14 @@ cdef inline void iterate_unsorted(
     cdef int64_t moving = 1
     cdef bint better
     for r in range(n):
-        least[r] = trial[r] = result[r] = switch[r] = INFINITY
+        least[r] = INFINITY
     for i in range(rules):
         for r in range(n):
             average = value[i * n + r]
             least[r] = smaller(least[r], average if upper[i * n + r] > 0 else INFINITY)
+    for r in range(n):
+        trial[r] = larger(result[r] - least[r], 0.0) if warm else INFINITY
+        result[r] = switch[r] = INFINITY
     for i in range(rules):
         for r in range(n):
             value[i * n + r] -= least[r]

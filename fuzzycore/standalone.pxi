@@ -44,8 +44,8 @@ cdef bint reduce_intervals(
             j = i * n + r
             lower[j], upper[j] = lower[j] * peak[r], upper[j] * peak[r]
             left[j], right[j] = left[j] * inverse[r], -right[j] * inverse[r]
-    iterate_unsorted(width, rules, lower, upper, left, result, switch)
-    iterate_unsorted(width, rules, lower, upper, right, result + end_stride, switch)
+    iterate_unsorted(width, rules, lower, upper, left, False, result, switch)
+    iterate_unsorted(width, rules, lower, upper, right, False, result + end_stride, switch)
     for r in range(n):
         result[r], result[end_stride + r] = result[r] * unit[r], 0.0 - result[end_stride + r] * unit[r]
     return True

@@ -24,9 +24,9 @@ cdef struct Sweep:  # of one end of one row
     Piece piece       # the formula in force, from level piece.start on
     double position   # s of the latest crossing
     double slack      # how far past the output a rule must be to cross
-    double growth     # of the slack per crossing, so that rounding cannot make it cycle for ever
+    double growth     # of the slack at a crossing, so that rounding cannot make it cycle for ever
     double origin     # the mirrored output at s = 0
-    double mass       # the sum of the middle firings
+    double inverse    # of the sum of the middle firings
     double least      # of all the rules' spreads
     double total      # the weighted sum of the pieces so far
     Py_ssize_t count  # of rules that may cross; -1 if this end must go level by level
@@ -37,7 +37,7 @@ cdef struct Sweep:  # of one end of one row
     double* offset    # mirrored centre - origin
     double* spread
     double* side      # 1 at its upper firing, -1 at its lower
-    double* swing     # upper - lower, over `mass`
+    double* swing     # upper - lower, times `inverse`
     double* root
     int64_t* rule
 
@@ -107,11 +107,9 @@ cdef inline double lowest(const Sweep* sweep, Py_ssize_t j, double s) noexcept n
 cdef inline void widen_window(Sweep* sweep, double last) noexcept nogil:
     """Until the frontier crosses, the output is above it, and so above any rule wholly below it."""
     cdef double reach = lowest(sweep, sweep.frontier, last)
-    cdef Py_ssize_t stop = sweep.stop, _
-    for _ in range(3):  # the usual steps, without a branch to mispredict
-        stop += sweep.offset[stop] >= reach
-    while sweep.offset[stop] >= reach and stop < sweep.count:
-        stop += 1
+    cdef Py_ssize_t stop = max(sweep.first + 2 * GROUP, sweep.frontier)
+    while stop < sweep.count and sweep.offset[stop] >= reach:
+        stop += GROUP
     sweep.stop = min(stop, sweep.count)
 
 
@@ -125,22 +123,34 @@ cdef inline void slide_window(Sweep* sweep, double last) noexcept nogil:
     widen_window(sweep, last)
 
 
-cdef inline bint advance(Sweep* sweep, const LevelTable* table, Piece* piece) noexcept nogil:
-    """After `look_ahead`, hand over the piece in force and move to the next, if there is one."""
+cdef inline void cross(Sweep* sweep, double last, Piece* piece) noexcept nogil:
+    """After `look_ahead`, hand over the formula in force and move to the next."""
     cdef Py_ssize_t j = sweep.crossed
-    cdef double swing = sweep.side[j] * sweep.swing[j], last = table.shrink[table.swept - 1]
-    sweep.position = smaller(sweep.position + sweep.root[j], last)
-    cdef Py_ssize_t stop = levels_up_to(table, sweep.position)
+    cdef double swing = sweep.side[j] * sweep.swing[j]
     piece[0] = sweep.piece
-    piece.stop = sweep.piece.start = stop
+    sweep.position = smaller(sweep.position + sweep.root[j], last)
     sweep.piece.linear = mad(-swing, sweep.offset[j], sweep.piece.linear)
     sweep.piece.square = mad(swing, sweep.spread[j], sweep.piece.square)
     sweep.piece.tilt -= swing
     sweep.slack *= sweep.growth
     sweep.side[j] = -sweep.side[j]
-    if is_ranked(sweep) and stop < table.swept:
-        slide_window(sweep, last)
+
+
+cdef inline bint end_piece(Sweep* sweep, const LevelTable* table, Piece* piece) noexcept nogil:
+    """After `cross`, give the piece its last level. False if no level is left."""
+    cdef Py_ssize_t stop = levels_up_to(table, sweep.position)
+    piece.stop = sweep.piece.start = stop
     return stop < table.swept
+
+
+cdef inline bint advance(Sweep* sweep, const LevelTable* table, Piece* piece) noexcept nogil:
+    """One whole step of a lone sweep."""
+    look_ahead(sweep)
+    cross(sweep, table.shrink[table.swept - 1], piece)
+    cdef bint more = end_piece(sweep, table, piece)
+    if more and is_ranked(sweep):
+        slide_window(sweep, table.shrink[table.swept - 1])
+    return more
 
 
 cdef inline void run_sweeps(const LevelTable* table, Py_ssize_t count, Sweep* sweeps) noexcept nogil:
@@ -149,22 +159,31 @@ cdef inline void run_sweeps(const LevelTable* table, Py_ssize_t count, Sweep* sw
     One step is a long chain of dependent operations, so the sweeps take each part of it in turn
     and the processor overlaps them.
     """
-    cdef Sweep* running[2 * BLOCK]
+    cdef Sweep* running[2 * BLOCK + 1]
     cdef Piece pieces[2 * BLOCK]
     cdef double sums[2 * BLOCK]
     cdef bint more[2 * BLOCK]
     cdef Py_ssize_t active = 0, j
+    cdef double last = table.shrink[table.swept - 1]
+    for j in range(count):  # those of one vector first, so that the loops' lengths are foreseen
+        running[active] = sweeps + j
+        active += <size_t>sweeps[j].count <= GROUP
     for j in range(count):
         running[active] = sweeps + j
-        active += sweeps[j].count >= 0
+        active += sweeps[j].count > GROUP
     while active:
         count, active = active, 0
         for j in range(count):
             look_ahead(running[j])
         for j in range(count):
-            more[j] = advance(running[j], table, pieces + j)
+            cross(running[j], last, pieces + j)
+        for j in range(count):
+            more[j] = end_piece(running[j], table, pieces + j)
         sum_pieces(table, pieces, count, sums)
         for j in range(count):
             running[j].total += sums[j]
             running[active] = running[j]
             active += more[j]
+        for j in range(active):
+            if is_ranked(running[j]):
+                slide_window(running[j], last)

@@ -1,6 +1,6 @@
 # Where each sweep starts, and which rules can cross its output at all.
 
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY, copysign, fabs
 from libc.stdint cimport int64_t
 
 from fuzzycore.consequents cimport Consequents
@@ -16,7 +16,7 @@ cdef enum:
 
 cdef inline double first_side(double centre, double average) noexcept nogil:
     """The side that a rule starts on for the left end; the right end has the opposite."""
-    return 1.0 if centre < average else -1.0
+    return copysign(1.0, average - centre)
 
 
 cdef inline void start_formulas(
@@ -58,25 +58,25 @@ cdef inline void start_formulas(
             sweep.piece.linear = (gap_offset[r] - mass_spread[r]) * inverse
             sweep.piece.square = -mirror(end) * gap_spread[r] * inverse
             sweep.piece.tilt = mirror(end) * gaps[r] * inverse
-            sweep.origin, sweep.mass = mirror(end) * average[r], mass[r] / 2
+            sweep.origin, sweep.inverse = mirror(end) * average[r], 2 * inverse
             sweep.position = sweep.total = 0.0
 
 
-cdef inline void rank_rules(Sweep* sweep, Py_ssize_t n, const double* centre, double sign) noexcept nogil:
-    """Order `sweep.rule` from the highest mirrored centre down, by counting, which has no branches."""
+cdef inline void rank_rules(Sweep* sweep) noexcept nogil:
+    """Order `sweep.rule` from the highest offset down, by counting, which has no branches."""
     cdef Py_ssize_t count = sweep.count, j, k
     cdef int64_t higher
-    cdef double* value = sweep.offset
+    cdef double* offset = sweep.offset
     cdef double* ties = sweep.root
     cdef double* ranked = sweep.swing
     for j in range(count):
-        value[j], ties[j] = sign * centre[sweep.rule[j] * n], 0.0
+        ties[j] = 0.0
     for j in range(GROUP):
-        value[count + j] = -INFINITY
+        offset[count + j] = -INFINITY
     for j in range(count):
         higher = 0
         for k in range(((count - 1) | (GROUP - 1)) + 1):
-            higher += 1 if value[k] > value[j] else 0
+            higher += 1 if offset[k] > offset[j] else 0
         ranked[higher + <Py_ssize_t>ties[higher]] = sweep.rule[j]
         ties[higher] += 1
     for j in range(count):
@@ -91,7 +91,7 @@ cdef inline void flag_rules(
     """For each lane, a bit for each of these rules that may cross."""
     cdef int64_t found[BLOCK]
     cdef Py_ssize_t n = lanes(width), place, i, r, j
-    cdef double offset, reach
+    cdef double offset, reach, room
     cdef int64_t bit
     for r in range(n):
         found[r] = 0
@@ -101,32 +101,30 @@ cdef inline void flag_rules(
         for r in range(n):
             j = i * n + r
             offset = sign * (centre[j] - average[r])
-            offset = offset if upper[j] - lower[j] > 1e-15 else INFINITY
-            offset = offset if offset >= floor[r] else INFINITY
-            found[r] |= bit if offset <= reach else 0
+            room = smaller(smaller(offset - floor[r], reach - offset), upper[j] - lower[j] - 1e-15)
+            found[r] |= bit if room >= 0 else 0
     for r in range(n):
         flags[r] = found[r]
 
 
-cdef inline void fill_sweep(
-    Sweep* sweep, Py_ssize_t n, Source lower, Source upper, Source centre, Source spread,
-    double sign, double last,
+cdef inline void fill_slot(
+    Sweep* sweep, Py_ssize_t slot, Py_ssize_t rule, Py_ssize_t cell, Source lower, Source upper,
+    Source centre, Source spread, double sign, double average,
 ) noexcept nogil:
-    """Copy in the rules that may cross. The arrays of cells start at the sweep's own lane."""
-    cdef Py_ssize_t count = sweep.count, slot, j, frontier = 0
-    cdef double inverse = 1 / sweep.mass, average = sign * sweep.origin, side
-    for slot in range(count):
-        j = sweep.rule[slot] * n
-        side = sweep.side[slot] = sign * first_side(centre[j], average)
-        sweep.offset[slot] = sign * (centre[j] - average)
-        sweep.spread[slot] = spread[sweep.rule[slot]]
-        sweep.swing[slot] = (upper[j] - lower[j]) * inverse
-        frontier += side < 0
-    for slot in range(count, count + GROUP):
+    sweep.rule[slot], sweep.spread[slot] = rule, spread[rule]
+    sweep.side[slot] = sign * first_side(centre[cell], average)
+    sweep.offset[slot] = sign * (centre[cell] - average)
+    sweep.swing[slot] = (upper[cell] - lower[cell]) * sweep.inverse
+
+
+cdef inline void open_window(Sweep* sweep, double last) noexcept nogil:
+    cdef Py_ssize_t slot
+    for slot in range(sweep.count, sweep.count + GROUP):
         sweep.offset[slot] = sweep.spread[slot] = sweep.side[slot] = 0.0
-    sweep.first, sweep.stop, sweep.frontier = 0, count, frontier
+    sweep.first, sweep.stop, sweep.frontier = 0, sweep.count, 0
     if is_ranked(sweep):
-        sweep.stop = frontier
+        for slot in range(sweep.count):
+            sweep.frontier += sweep.side[slot] < 0
         widen_window(sweep, last)
 
 
@@ -169,7 +167,10 @@ cdef inline void start_sweeps(
                 while bits != 0 and count <= table.most_crossing:
                     # The exponent of the lowest flag, as a double, is its position.
                     i = first + (to_bits(<double>(bits & -bits)) >> 52) - 1023
-                    sweep.rule[count] = i if order == NULL else order[i]
+                    i = i if order == NULL else order[i]
+                    fill_slot(
+                        sweep, count, i, i * n + r, lower, upper, centre, c.spread, sign, average[r]
+                    )
                     bits &= bits - 1
                     count += 1
                 sweep.count = count
@@ -181,5 +182,10 @@ cdef inline void start_sweeps(
             sweep.slack, sweep.growth = 1e-14 * scale + 1e-100, 1 + 1.0 / (sweep.count + 1)
             sweep.least = least
             if order == NULL and is_ranked(sweep):
-                rank_rules(sweep, n, centre + r, sign)
-            fill_sweep(sweep, n, lower + r, upper + r, centre + r, c.spread, sign, last)
+                rank_rules(sweep)
+                for count in range(sweep.count):
+                    i = sweep.rule[count]
+                    fill_slot(
+                        sweep, count, i, i * n + r, lower, upper, centre, c.spread, sign, average[r]
+                    )
+            open_window(sweep, last)

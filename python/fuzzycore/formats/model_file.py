@@ -27,6 +27,7 @@ CLASSES = {
     "FuzzyCMeans": "estimators.clustering",
     "FuzzyRegressor": "estimators.regressor",
     "FuzzySystem": "model.system",
+    "GridAnfis": "doe",
     "GreyBoxRegressor": "estimators.grey_box",
     "LSEBPNNClassifier": "diagnosis",
     "LSEBPNNRegressor": "diagnosis",

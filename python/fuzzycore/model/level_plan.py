@@ -37,11 +37,9 @@ def plan_levels(levels: Levels | None, n_rules: int, presorted: bool, sweep: boo
     """`presorted` says that the consequents' order is known, which makes single levels cheap."""
     shrink, weights = merged_levels(levels)
     swept = int(np.searchsorted(shrink[:-1], LAST_SWEPT, side="right"))
-    # Level by level costs `direct` rule visits. A sweep costs a fixed few levels' worth, and then
-    # the square of the number of rules that cross.
-    visits = 1 if presorted else 5
-    direct = visits * swept * n_rules
-    if not sweep or direct <= 4 * n_rules + 200:
+    # Nanoseconds a row, roughly, as measured. In a large system a larger share of the rules cross.
+    direct = swept * (0.55 * n_rules + 4 if presorted else 2.2 * n_rules + 16)
+    if not sweep or direct < 90 + n_rules * min(4 + n_rules / 8, 20):
         return LevelPlan(shrink, weights)
     zones = _zones(shrink[:swept])
     # The series falls by |tilt| * reach / (1 + tilt * centre), and tilt is at most 1.
@@ -49,7 +47,8 @@ def plan_levels(levels: Levels | None, n_rules: int, presorted: bool, sweep: boo
     gentle_tilt = -FALL / max(centre - shrink[0] + FALL * centre, FALL)
     bins = 8 << swept.bit_length()
     below = np.searchsorted(shrink, np.arange(bins) / bins).astype(np.intc)
-    most_crossing = min(n_rules, int(2 * np.sqrt(direct)), MOST_CROSSING)
+    # A crossing takes about 40 ns, and up to a nanosecond for each other rule that may cross.
+    most_crossing = min(n_rules, int(3 * np.sqrt(direct)), MOST_CROSSING)
     moments = _moments(shrink, weights, zones)
     return LevelPlan(shrink, weights, swept, zones, gentle_tilt, moments, below, most_crossing)
 
