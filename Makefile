@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(wildcard fuzzycore/*) setup.py pyproject.toml
 
-.PHONY: install demo test lint bench clean
+.PHONY: install demo test lint peers bench clean
 
 install: .venv/installed
 
@@ -24,8 +24,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+peers: install
+	$(BIN)/python -m pip install --quiet --requirement bench/requirements.txt
+
 bench: install
-	$(BIN)/python -m pytest bench --benchmark-columns=median,iqr,rounds --benchmark-max-time=0.3
+	$(BIN)/python -m pytest bench --quiet --page=docs/speed.md \
+		--benchmark-columns=median,iqr,rounds --benchmark-max-time=0.2 --benchmark-min-rounds=3
 
 clean:
 	rm -rf .venv build dist python/*.egg-info python/fuzzycore/*.so

@@ -1,38 +1,47 @@
 """Each job is timed for fuzzycore and its rivals in one run, on one thread, and shown as ratios."""
 
 import tracemalloc
-from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from threadpoolctl import threadpool_limits
 
-OURS = "fuzzycore"
-RESULTS = defaultdict(dict)  # job -> contender -> seconds for one unit of work
+from page import OURS, Results
+
+RESULTS = Results()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--page", type=Path, help="write the figures to this Markdown file")
 
 
 @pytest.fixture
 def race(benchmark):
     """`race(job, contender, call, units)` times `call`, which does `units` rows or epochs.
 
-    `rounds` fixes the number of calls, for slow ones.
+    `rounds` fixes the number of calls, for slow ones. A job is named "section: case".
     """
 
     def race(job, contender, call, units=1, rounds=None):
         benchmark.group, benchmark.name = job, contender
-        benchmark.extra_info.update(contender=contender, units=units)
         with threadpool_limits(1):
             result = benchmark.pedantic(call, rounds=rounds) if rounds else benchmark(call)
             if contender == OURS and not rounds:
                 tracemalloc.start()
                 call()
-                benchmark.extra_info["peak_bytes"] = tracemalloc.get_traced_memory()[1]
+                RESULTS.peaks[job] = tracemalloc.get_traced_memory()[1]
                 tracemalloc.stop()
         if benchmark.stats:
-            RESULTS[job][contender] = benchmark.stats.stats.median / units
+            RESULTS.seconds[job][contender] = benchmark.stats.stats.median / units
         return result
 
     return race
+
+
+@pytest.fixture
+def note():
+    """`note(what, figure)` records a figure that is not a race."""
+    return RESULTS.notes.__setitem__
 
 
 @pytest.fixture
@@ -44,10 +53,8 @@ def shared():
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_terminal_summary(terminalreporter):
+def pytest_terminal_summary(terminalreporter, exitstatus, config):
     yield  # after pytest-benchmark's tables, whose calls differ in how many units they do
-    terminalreporter.section("microseconds a unit, and each rival's time over ours")
-    for job, times in RESULTS.items():
-        if OURS in times:
-            rivals = (f"{name} {t / times[OURS]:.3g}x" for name, t in times.items() if name != OURS)
-            terminalreporter.line(f"{job:64}{times[OURS] * 1e6:12.3f}  {', '.join(rivals)}")
+    terminalreporter.line(RESULTS.tables())
+    if config.getoption("--page") and exitstatus == 0:
+        RESULTS.write_page(config.getoption("--page"))

@@ -19,8 +19,7 @@ print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 - y.n
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in kilobytes on Linux only")
-def test_ten_million_rows(capsys):
+def test_ten_million_rows(note):
     extra = int(subprocess.check_output([sys.executable, "-c", PROGRAM], cwd=Path(__file__).parent))
-    with capsys.disabled():
-        print(f"\nten million rows, type-3: {extra / 1e6:.1f} MB beyond input and output")
+    note("IT3, ten million rows: memory beyond input and output", f"{max(extra, 0) / 1e6:.1f} MB")
     assert extra < 50e6
