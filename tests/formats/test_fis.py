@@ -90,6 +90,7 @@ def test_a_file_is_written_as_it_was_read(path):
         ("Version=2.0\n", "", "utf-8"),
         ("[0 0 4]", "[0, 0, 2^3/2, 0]", "utf-8"),
         ("Range=[-1 1]", "Range=[-pi/4 pi/4]", "utf-8"),
+        ("Range=[-1 1]", "Range=[1 1]", "utf-8"),
         ("[2 4]", "[-2 4]", "utf-8"),
         ("MF2='high'", "MF1='low'", "utf-8"),
         ("'linear',[0 0 1]", "'constant',[1]", "utf-8"),

@@ -191,9 +191,9 @@ def _numbers(base: RuleBase, settings: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def span(values: checks.Array) -> tuple[float, float]:
+def span(values: Any) -> tuple[float, float]:
     """A range that holds `values` and is not empty."""
-    low, high = float(values.min()), float(values.max())
+    low, high = float(np.min(values)), float(np.max(values))
     return (low, high) if high > low else (low - abs(low) - 1, high + abs(high) + 1)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from ...model.rule_base import Clause, Linear, Rule, RuleBase, Variable, assemble, unused_name
+from ...model.rule_base import Clause, Linear, Rule, RuleBase, Variable, assemble, span, unused_name
 from ...model.sets import FuzzySet
 from ...model.system import FuzzySystem
 from ..atomic import PathLike
@@ -91,7 +91,7 @@ def _variables(
         name = unquote(section.line("Name", "").value) or section.name.lower()
         with section.line("Range").blamed() as value:
             ends = read_numbers(value.strip("[]"))
-            if len(ends) != 2 or not -1e290 < ends[0] < ends[1] < 1e290:
+            if len(ends) != 2 or not -1e290 < ends[0] <= ends[1] < 1e290:
                 raise ValueError(f"Range must be [low high], not {value}")
         sets: dict[str, Any] = {}
         for line in section.lines:  # numbered by position, as files can repeat a label
@@ -104,7 +104,9 @@ def _variables(
                 f"NumMFs is {section.count('NumMFs')}, but [{section.name}] has {len(sets)}"
             )
         name = unused_name(name, variables)
-        variables[name] = Variable(name, sets, (ends[0], ends[1]))
+        # A constant column can leave an empty range, which only a Mamdani output would use.
+        unused = stem == "Input" or linear_in is not None
+        variables[name] = Variable(name, sets, span(ends) if unused else (ends[0], ends[1]))
     return list(variables.values())
 
 
