@@ -57,6 +57,25 @@ def test_a_restored_sensor_continues_bit_for_bit(path, method, grey):
             same_state(sensor, whole)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_hand_written_and_type_3_systems_resume(path, method):
+    system = fz.FuzzySystem.from_text("""
+        levels type3(10, ewh)
+        input exit_temp from 1070 to 1190 noise 2
+          cold = interval(falling(1080, 1160), falling(1090, 1190))
+          hot = interval(rising(1100, 1180), rising(1070, 1170), 0.9)
+        output entry_temp
+        if exit_temp is cold then entry_temp is 1040 +/- 3
+        if exit_temp is hot then entry_temp is 1125 +/- 3
+    """)
+    _, X, y = mill_arrays(count=50)
+    with fz.SoftSensor(system, checkpoint=path, method=method) as first:
+        assert first.estimate([1120]).value == pytest.approx(system.predict_one([1120]))
+        feed(first, X[:, :1], y)
+    with fz.SoftSensor(system, checkpoint=path, method=method) as second:
+        assert second.estimate([1120]) == first.estimate([1120])
+
+
 def test_it_is_written_without_being_asked_and_when_the_sensor_is_dropped(path):
     model, X, _ = mill_arrays()
     sensor = fz.SoftSensor(model, checkpoint=path, checkpoint_every=0.01)
@@ -136,7 +155,7 @@ def test_earlier_checkpoints_are_kept_for_rolling_back(path):
         fz.SoftSensor(model, checkpoint=path)
     shutil.copy(f"{path}.1", path)
     with fz.SoftSensor(model, checkpoint=path) as sensor:
-        same_state(sensor, copies[-2])
+        same_state(sensor, copies[-1])  # what was rolled back from
 
 
 def test_a_full_disk_raises_an_alarm_and_stops_nothing(path, monkeypatch):

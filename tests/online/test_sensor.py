@@ -34,7 +34,7 @@ def test_it_starts_as_the_model_and_takes_any_kind_of_row(grey):
     X, sensor = bars[list(model.predictor_.columns)], fz.SoftSensor(model)
     row = X.to_numpy()[0]
     forms = [row, list(row), tuple(row), X.iloc[0], bars.iloc[0], bars[:1], bars.iloc[0].to_dict()]
-    for x in [*forms, next(bars.itertuples()), list(map(str, row))]:
+    for x in [*forms, pd.Series(row), next(bars.itertuples()), list(map(str, row))]:
         estimate = sensor.estimate(x)
         assert (estimate.value, estimate.status) == (model.predict(X[:1])[0], "ok")
         assert estimate.low < estimate.value < estimate.high

@@ -11,6 +11,7 @@ from ..model.encoding import label
 from ..model.predictor import Predictor
 
 _EPOCH, _SECOND = np.datetime64(0, "s"), np.timedelta64(1, "s")
+_NUMBERS = (int, float, np.integer, np.floating)
 
 
 def number(value: Any) -> float:
@@ -31,8 +32,9 @@ def readings(x: Any, predictor: Predictor) -> list[float]:
             x = dict(x.items())
         else:
             x = x._asdict() if set(columns) <= set(getattr(x, "_fields", ())) else x
-        if isinstance(x, Mapping) and predictor.system.input_names is None:
-            x = x if any(name in x for name in columns) else list(x.values())
+        if type(x) is dict and x.keys().isdisjoint(columns):
+            by_name = predictor.system.input_names and any(isinstance(name, str) for name in x)
+            x = x if by_name else list(x.values())
     if isinstance(x, Mapping):
         if x and x.keys().isdisjoint(columns):
             raise ValueError(f"x has none of the inputs {columns}; it has {list(x)[:20]}")
@@ -69,12 +71,12 @@ def seconds(time: Any) -> float:
     """0 stands for an unknown time."""
     if isinstance(time, str):
         time = datetime.fromisoformat(time)
-    if time != time:
+    if time is None or time != time:
         return 0.0
     if isinstance(time, datetime):
         return time.timestamp()
     if isinstance(time, np.datetime64):
         return float((time - _EPOCH) / _SECOND)
-    if not isinstance(time, int | float | np.integer | np.floating):
+    if not isinstance(time, _NUMBERS):
         raise ValueError(f"time must be a datetime or a number of seconds, not {time!r}")
     return float(time) if math.isfinite(time) else 0.0

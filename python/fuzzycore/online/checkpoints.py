@@ -3,7 +3,6 @@
 import atexit
 import glob
 import hashlib
-import logging
 import os
 import shutil
 import sys
@@ -19,11 +18,11 @@ import numpy as np
 
 from ..formats.atomic import PathLike, replacing
 from ..formats.model_file import load, save
+from .health import log
 from .settings import Settings
 
 KEPT = 3  # earlier checkpoints, as PATH.1 (the latest) to PATH.3
 KEEP_EVERY = 3600.0  # seconds between them, unless the caller asks for one
-log = logging.getLogger("fuzzycore.sensor")
 _OPEN: "weakref.WeakSet[Checkpoints]" = weakref.WeakSet()
 
 
@@ -35,7 +34,7 @@ class Checkpoints:
         if not self.path.parent.is_dir():
             raise ValueError(f"cannot write {path}: there is no folder {self.path.parent}")
         self.failure: str | None = None
-        self.closed = False
+        self.closed, self._version = False, 0
         self.sensor = weakref.ref(sensor)  # so that a sensor that is dropped closes itself
         self._writing, self._stop = threading.RLock(), threading.Event()
         self._lock = _lock_file(self.path)
@@ -54,18 +53,20 @@ class Checkpoints:
             raise ValueError(f"{error}{hint * (not back and self.earlier(1).exists())}") from error
         if not isinstance(saved, Settings):
             raise ValueError(f"{path} holds a {type(saved).__name__}, not a sensor's checkpoint")
-        for name, what in (("model", "model"), ("output", "output"), ("method", "method")):
+        for name in ("model", "output", "method"):
             if _digest(getattr(saved, name)) != _digest(getattr(sensor, name)):
                 raise ValueError(
-                    f"the checkpoint {path} was made for another {what}; give this one a new path"
+                    f"the checkpoint {path} was made for another {name}; give this one a new path"
                 )
         return saved.state
 
-    def write(self, sensor: Settings, *, keep: bool = False) -> None:
+    def write(self, sensor: Settings, version: int, *, keep: bool = False) -> None:
         """`keep` holds on to the present checkpoint as an earlier one, however recent the last."""
         with self._writing:
             if self.closed:
                 raise ValueError(f"the sensor has closed its checkpoint {self.path}")
+            if version < self._version:  # another thread has written a later state
+                return
             last = self.earlier(1)
             due = not last.exists() or abs(time.time() - last.stat().st_mtime) > KEEP_EVERY
             if (keep or due) and self.path.exists():
@@ -77,7 +78,7 @@ class Checkpoints:
                     os.fsync(folder)
                 finally:
                     os.close(folder)
-            self.failure = None
+            self.failure, self._version = None, version
 
     def _keep(self) -> None:
         """The copy is made before any is dropped, so that a full disk loses none."""

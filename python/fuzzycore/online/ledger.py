@@ -12,6 +12,7 @@ class Ledger:
     def __init__(self, max_pending: int, max_groups: int) -> None:
         self.max_pending, self.max_groups = max_pending, max_groups
         self.row = 0  # how many bars have had a key
+        self.oldest = 0  # no pending row is earlier
         # By key, the oldest first: the row, the group and the kernels' record of the estimate.
         self.pending: OrderedDict[Any, tuple[int, str | None, bytes]] = OrderedDict()
         self.closed: OrderedDict[Any, str] = OrderedDict()  # what a measurement would now be
@@ -20,7 +21,8 @@ class Ledger:
     def expire(self) -> None:
         while self.pending:
             key = next(iter(self.pending))
-            if self.row - self.pending[key][0] < self.max_pending:
+            self.oldest = self.pending[key][0]
+            if self.row - self.oldest < self.max_pending:
                 return
             self.close(key, Outcome.EXPIRED.value)
 

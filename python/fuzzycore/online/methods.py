@@ -8,6 +8,7 @@ from .. import kernels
 from ..learning.backpropagation import plan_steps
 from ..learning.problem import Units, convert
 from ..model.engine import build_engine
+from .compensation import PICompensator
 from .design import Design
 from .settings import Settings
 
@@ -60,5 +61,28 @@ class OlsBp:
         kernels.active.set_parameters(self.engine, saved["parameters"])
 
 
-def make_method(settings: Settings, design: Design) -> Any:
-    return OlsBp(settings, design)
+class Pi:
+    """A late error is taken under the present correction, or a long delay would make PI swing."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.pi = PICompensator()
+
+    def estimate(self, tracker: Any) -> float:
+        return tracker.unadapted - self.pi.correction
+
+    def learn(self, tracker: Any) -> bool:
+        self.pi.observe(self.estimate(tracker) - tracker.taught)
+        return True
+
+    def saved(self) -> dict[str, Any]:
+        return {"summed": self.pi.summed, "correction": self.pi.correction}
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        self.pi.summed, self.pi.correction = saved["summed"], saved["correction"]
+
+
+def make_method(settings: Settings, design: Design) -> OlsBp | Pi:
+    return Pi() if settings.method == "pi" else OlsBp(settings, design)

@@ -1,4 +1,4 @@
-"""What a sensor answers: estimates, the fate of a measurement, and its own health."""
+"""What a sensor answers: estimates, and the fate of a measurement."""
 
 from collections.abc import Sequence
 from enum import IntFlag, StrEnum
@@ -45,24 +45,6 @@ class Outcome(StrEnum):  # the first seven as in fuzzycore/guards.pxd
     EXPIRED = "expired"
 
 
-class Health(NamedTuple):
-    """The first four are over the last `WINDOW` believed measurements, and NaN before any."""
-
-    rmse: float
-    bias: float
-    """The mean of estimate minus measurement."""
-    coverage: float
-    model_rmse: float
-    """Of the model without adaptation."""
-    rejections: int
-    """Measurements that were wild, stuck, invalid or not finite."""
-    outcomes: dict[str, int]
-    pending: int
-    alarms: tuple[str, ...]
-
-
-WINDOW = 200
-REJECTED = (Outcome.WILD, Outcome.STUCK, Outcome.INVALID, Outcome.NOT_FINITE)
 NEVER_GOOD = 16  # among a column's flags
 _FAULTS = {
     Flag.MISSING: "is missing",

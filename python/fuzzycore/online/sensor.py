@@ -3,10 +3,7 @@
 import logging
 import math
 import threading
-from collections import deque
 from typing import Any, Self
-
-import numpy as np
 
 from .. import kernels
 from ..formats.atomic import PathLike
@@ -14,17 +11,14 @@ from ..model import checks
 from ..model.encoding import label
 from .arguments import number, plain_key, readings, seconds
 from .design import design
+from .health import REJECTED, Health, Monitor, log
 from .ledger import Ledger
-from .outcomes import REJECTED, WINDOW, Estimate, Flag, Health, Outcome, describe
+from .outcomes import Estimate, Flag, Outcome, describe
 from .settings import Settings
 from .state import State
 
-log = logging.getLogger("fuzzycore.sensor")
-log.addHandler(logging.NullHandler())
-
 _OK, _VERDICTS = Flag(0), tuple(Outcome)
-_LEARNED, _STEP, _FROZEN = Outcome.LEARNED, Outcome.STEP, Outcome.FROZEN
-_ALARMS = {"limit": "adaptation is at its limit", "stuck": "the measurement is stuck"}
+_LEARNED, _STEP, _STUCK, _FROZEN = Outcome.LEARNED, Outcome.STEP, Outcome.STUCK, Outcome.FROZEN
 
 
 class SoftSensor(Settings):
@@ -74,6 +68,7 @@ class SoftSensor(Settings):
 
     _checkpoints: Any = None
     _learning: bool
+    _monitor: Monitor
     _status: str  # of the last estimate with a key, so that only changes are logged
 
     def __init__(
@@ -115,14 +110,16 @@ class SoftSensor(Settings):
         """
         if type(key) is not str and type(key) is not int and key is not None:
             key = plain_key(key)
-        group = None if group is None else label(group)
-        now = 0.0 if time is None else seconds(time)
+        if group is not None:
+            group = group.strip() or None if type(group) is str else label(group)
+        if type(time) is not float or time - time:
+            time = seconds(time)
         with self._lock:
             tracker, ledger = self._tracker, self._ledger
             waiting = ledger.pending.get(key)
             row = ledger.row + 1 if waiting is None else waiting[0]
-            if not (self._is_numeric and tracker.read(x, row, now)):
-                tracker.read(readings(x, self.model), row, now)
+            if not (self._is_numeric and tracker.read(x, row, time)):
+                tracker.read(readings(x, self.model), row, time)
             record = tracker.issue(
                 -1 if group is None else ledger.groups.get(group, -1),
                 key is not None,
@@ -138,7 +135,8 @@ class SoftSensor(Settings):
                 self._changes += 1
                 if waiting is None:
                     ledger.row = row
-                    ledger.expire()
+                    if row - ledger.oldest >= self.max_pending:
+                        ledger.expire()
                 if status != self._status:
                     self._status = status
                     level = logging.INFO if flags in (_OK, Flag.OUTSIDE) else logging.WARNING
@@ -164,14 +162,14 @@ class SoftSensor(Settings):
             else:
                 outcome = self._learn(*waiting, value, row)
                 self._ledger.close(key, "repeated")
-            self._outcomes[outcome] += 1
+            self._monitor.outcomes[outcome] += 1
             self._changes += 1
             if outcome is not _LEARNED and outcome is not _FROZEN:
                 log.warning("measurement %r for %r: %s", measured, key, outcome.value)
         return outcome
 
     def _learn(self, row: int, group: str | None, record: bytes, value: float, x: Any) -> Outcome:
-        tracker, product = self._tracker, -1
+        tracker, monitor, product = self._tracker, self._monitor, -1
         time = tracker.recall(record)
         if x is not None:
             tracker.read(x, row, time)
@@ -185,35 +183,17 @@ class SoftSensor(Settings):
         if outcome is _LEARNED or outcome is _STEP:
             if self._method and not self._method.learn(tracker):
                 return Outcome.NOT_FINITE
-            if (at_limit := tracker.taught != value) != self._alarms["limit"]:
-                self._alarm("limit", at_limit)
-        if (stuck := outcome == "stuck") != self._alarms["stuck"]:
-            self._alarm("stuck", stuck)
+            monitor.set_alarm("limit", tracker.taught != value)
+        monitor.set_alarm("stuck", outcome is _STUCK)
         if outcome not in REJECTED and (error := tracker.value - value) == error:
-            self._errors.append(error)
-            self._hits.append(tracker.low <= value <= tracker.high)
-            self._model_errors.append(tracker.unadapted - value)
+            covered = tracker.low <= value <= tracker.high
+            monitor.recent.append((error, covered, tracker.unadapted - value))
         return outcome
 
     def health(self) -> Health:
         with self._lock:
-            errors, hits, own = (np.array(one, float) for one in self._windows)
-            outcomes = {outcome.value: count for outcome, count in self._outcomes.items()}
-            alarms = [text for name, text in _ALARMS.items() if self._alarms[name]]
-            pending = len(self._ledger.pending)
-        if self._checkpoints and (failure := self._checkpoints.failure):
-            alarms.append(f"the checkpoint cannot be written: {failure}")
-        rmse, bias, coverage, model_rmse = (
-            float(one.mean()) ** power if len(one) else math.nan
-            for one, power in (
-                (errors**2, 0.5),
-                (errors, 1),
-                (hits, 1),
-                (own[own == own] ** 2, 0.5),
-            )
-        )
-        rejections = sum(outcomes[outcome] for outcome in REJECTED)
-        return Health(rmse, bias, coverage, model_rmse, rejections, outcomes, pending, (*alarms,))
+            failure = self._checkpoints and self._checkpoints.failure
+            return self._monitor.health(len(self._ledger.pending), failure)
 
     def group_biases(self) -> dict[str, float]:
         """What each product adds to the estimate, beside what all of them share."""
@@ -243,9 +223,7 @@ class SoftSensor(Settings):
         with self._lock:
             self._arrays.reset()
             self._ledger.groups.clear()
-            self._alarms = dict.fromkeys(_ALARMS, False)
-            for window in self._windows:
-                window.clear()
+            self._monitor = Monitor({"outcomes": self._monitor.outcomes})
             if self._method:
                 self._method.reset()
             self._note("reset to the offline model")
@@ -253,17 +231,17 @@ class SoftSensor(Settings):
     @property
     def state(self) -> dict[str, Any]:
         """A copy of everything that changes as the sensor runs, as plain data."""
+        if "state" in vars(self):  # see _snapshot
+            return vars(self)["state"]
         with self._lock:
             ledger = self._ledger
             first = max(ledger.first_row() - max(self.model.encoding.depth, 1), 0)
             return {
                 **self._arrays.saved(range(first, ledger.row + 1), len(ledger.groups)),
                 **ledger.saved(),
+                **self._monitor.saved(),
                 "method": self._method and self._method.saved(),
                 "learning": self._learning,
-                "alarms": dict(self._alarms),
-                "outcomes": {outcome.value: count for outcome, count in self._outcomes.items()},
-                "recent": np.array(self._windows, float),
             }
 
     def save_checkpoint(self) -> None:
@@ -279,7 +257,7 @@ class SoftSensor(Settings):
         with self._lock:
             self._start(state)
             self._note(f"rolled back to {checkpoints.earlier(back)}")
-        self._flush()
+        self._flush(keep=True)
 
     def close(self) -> None:
         """Write the last checkpoint and release its path. The sensor runs on without one."""
@@ -326,11 +304,7 @@ class SoftSensor(Settings):
         self._ledger, self._arrays, self._method = ledger, arrays, method
         self._tracker = kernels.active.Tracker(self.model.system._engine, self._design, arrays)
         self._learning = saved.get("learning", True)
-        self._alarms = dict.fromkeys(_ALARMS, False) | saved.get("alarms", {})
-        self._outcomes = {one: saved.get("outcomes", {}).get(one.value, 0) for one in Outcome}
-        recent = saved.get("recent", np.empty((3, 0))).tolist()
-        self._windows = [deque(one, WINDOW) for one in recent]
-        self._errors, self._hits, self._model_errors = self._windows
+        self._monitor = Monitor(saved)
         self._status = "ok"
         self._texts: dict[tuple[int, bytes], tuple[str, Flag]] = {}
 
@@ -340,7 +314,7 @@ class SoftSensor(Settings):
         checkpoints = Checkpoints(path, self)
         try:
             if not checkpoints.path.exists():
-                checkpoints.write(self)
+                checkpoints.write(self, 0)
             elif resume:
                 self._start(checkpoints.read(self))
                 log.info("resumed from %s with %d keys pending", path, len(self._ledger.pending))
@@ -358,10 +332,17 @@ class SoftSensor(Settings):
         return self._checkpoints
 
     def _flush(self, *, keep: bool = False) -> None:
-        changes = self._changes
-        if keep or changes != self._written:
-            self._require_checkpoints().write(self, keep=keep)
+        if keep or self._changes != self._written:
+            with self._lock:
+                snapshot, changes = self._snapshot(), self._changes
+            self._require_checkpoints().write(snapshot, changes, keep=keep)
             self._written = changes
+
+    def _snapshot(self) -> "SoftSensor":
+        """Enough of a sensor to be saved, which takes no lock: a signal handler may hold it."""
+        snapshot = object.__new__(SoftSensor)
+        snapshot._settle(**{name: getattr(self, name) for name in self.__dataclass_fields__})
+        return snapshot
 
     def _describe(self, flags: int, faults: bytes) -> tuple[str, Flag]:
         found = self._texts.get((flags, faults))
@@ -371,11 +352,6 @@ class SoftSensor(Settings):
             found = describe(flags, faults, self.model.columns), Flag(flags)
             self._texts[flags, faults] = found
         return found
-
-    def _alarm(self, name: str, raised: bool) -> None:
-        self._alarms[name] = raised
-        level, word = (logging.ERROR, "alarm") if raised else (logging.INFO, "alarm cleared")
-        log.log(level, "%s: %s", word, _ALARMS[name])
 
     def _note(self, event: str) -> None:
         self._changes += 1

@@ -8,7 +8,7 @@ from ..model import checks
 from ..model.predictor import Predictor, predictor_of
 from ..model.record import Record
 
-METHODS = ("kalman", "ols-bp")
+METHODS = ("kalman", "ols-bp", "pi")
 MOST_KEPT = 1_000_000  # pending keys, or products
 
 

@@ -1,0 +1,128 @@
+"""The soft sensor: latency beside river, a long run, and its error on public and simulated streams.
+
+Run with -s to see the percentiles and the tables.
+"""
+
+import resource
+from itertools import count
+from time import perf_counter_ns
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fuzzycore as fz
+from fuzzycore.reporting.metrics import rmse
+from fuzzycore.reporting.replay import FROZEN, LAST, PI, SENSOR, replay
+from systems import make_rows, make_system
+
+BARS = 100_000
+
+
+@pytest.fixture(scope="module")
+def stream():
+    """The paper's system, of 25 rules and 202 levels, with rows and drifting measurements."""
+    system = make_system("it3")
+    X, rng = make_rows(system, BARS), np.random.default_rng(0)
+    y = system.predict(X) + 3 * np.sin(np.arange(BARS) / 500) + rng.normal(0, 1, BARS)
+    return system, X.tolist(), y.tolist()
+
+
+def calls(contender, stream, checkpoint=None):
+    """The functions that estimate and observe the bar with a given number."""
+    system, X, y = stream
+    if contender == "river":
+        model = pytest.importorskip("river.linear_model").LinearRegression()
+        rows = [{"x1": a, "x2": b} for a, b in X]
+        return (
+            lambda t: model.predict_one(rows[t % BARS]),
+            lambda t: model.learn_one(rows[t % BARS], y[t % BARS]),
+        )
+    sensor = fz.SoftSensor(system, checkpoint=checkpoint)
+    return (
+        lambda t: sensor.estimate(X[t % BARS], t, "ABC"[t // 25 % 3], 120.0 * t),
+        lambda t: sensor.observe(t, y[t % BARS]),
+    )
+
+
+@pytest.mark.parametrize("contender", ["fuzzycore", "river"])
+def test_a_bar(race, stream, contender):
+    (estimate, observe), keys = calls(contender, stream), count()
+
+    def bar():
+        estimate(key := next(keys))
+        observe(key)
+
+    race("soft sensor: estimate and observe one bar", contender, bar)
+
+
+@pytest.mark.parametrize("contender", ["fuzzycore", "fuzzycore with a checkpoint", "river"])
+def test_latency(stream, contender, tmp_path):
+    path = tmp_path / "sensor.fz" if "checkpoint" in contender else None
+    (estimate, observe), times = calls(contender, stream, path), np.empty((BARS, 2))
+    for t in range(BARS):
+        start = perf_counter_ns()
+        estimate(t)
+        middle = perf_counter_ns()
+        observe(t)
+        times[t] = middle - start, perf_counter_ns() - middle
+    median, tail = np.percentile(times / 1000, [50, 99.9], axis=0)
+    print(f"\n{contender}, µs at the median and the 99.9th percentile:", end=" ")
+    print(f"estimate {median[0]:.2f}, {tail[0]:.1f}; observe {median[1]:.2f}, {tail[1]:.1f}")
+    if contender == "fuzzycore":
+        assert (median < [10, 30]).all()
+        assert tail[0] < 50
+
+
+def test_a_million_steps(stream):
+    system, X, y = stream
+    sensor, peaks = fz.SoftSensor(system), []
+    noise = np.random.default_rng(1).normal(0, 1, BARS).tolist()
+    for part in range(10):
+        for t in range(BARS):
+            x, measured = (X[0], y[0] + noise[t]) if part == 5 else (X[t], y[t])
+            sensor.estimate(x, key := part * BARS + t, key // 25 % 3)
+            if t % 50:
+                sensor.observe(key, measured)
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    print(f"\npeak memory grew by {peaks[-1] - peaks[0]} kB; RMSE {sensor.health().rmse:.3f}")
+    assert peaks[-1] - peaks[0] < 1000
+    assert np.isfinite(sensor.state["learned"]).all()
+    assert sensor.health().rmse < 1.2
+
+
+def test_error_on_public_streams(shared):
+    print("\n| Stream | Delay | Sensor | OLS-BP | Model + PI | Frozen | Coverage |")
+    for name, target in [
+        *(("debutanizer", "y"), ("sru", "y1"), ("sru", "y2"), ("gas_furnace", "co2"))
+    ]:
+        data = pd.read_csv(shared / f"data/{name}.csv")
+        X, y, half = data.filter(regex="^u|rate"), data[target], len(data) // 2
+        model = fz.FuzzyRegressor(n_rules=6, random_state=0).fit(X[:half], y[:half])
+        for delay in (1, 5):
+            ours, paper = (
+                replay(model, X[half:], y[half:], delay, method=one) for one in ("kalman", "ols-bp")
+            )
+            errors = ours.rmse(), paper.rmse(), ours.rmse(PI), ours.rmse(FROZEN)
+            ratios = " | ".join(f"{error / ours.rmse(LAST):.2f}" for error in errors)
+            print(f"| {name} {target} | {delay} | {ratios} | {ours.coverage:.1%} |")
+
+
+def test_error_on_the_simulated_mill():
+    """Five mills, each fitted on 500 bars and replayed on the next 3,000, at a delay of 1."""
+    found = []
+    for seed in range(10, 15):
+        bars = fz.datasets.hot_strip_mill(3500, seed)
+        old, new = bars[:500], bars[500:]
+        model = fz.GreyBoxRegressor(fz.FuzzyRegressor(n_rules=6, random_state=0))
+        model.fit(old[["exit_temp", "travel_time", "model_estimate"]], old["entry_temp"])
+        y, product, rng = new["entry_temp"].to_numpy(), new["product"], np.random.default_rng(seed)
+        faults = (rng.random(3000) < 0.02) * rng.choice([-1, 1], 3000) * rng.uniform(10, 100, 3000)
+        clean, wild = (replay(model, new, z, 1, product, new["time"]) for z in (y, y + faults))
+        returning = ((product != product.shift()) & product.duplicated()).to_numpy()
+        for name in (SENSOR, PI, "physical + PI", FROZEN):
+            own = clean.estimates[name]
+            errors = rmse(own, y), rmse(own[returning], y[returning]), rmse(wild.estimates[name], y)
+            found.append((name, *errors))
+    table = pd.DataFrame(found, columns=["", "all bars", "returning product", "2% wild"])
+    print("\n", table.groupby("", sort=False).mean().round(2))

@@ -1,0 +1,75 @@
+"""How a sensor is doing: its recent errors, what became of its measurements, and its alarms."""
+
+import logging
+import math
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .outcomes import Outcome
+
+log = logging.getLogger("fuzzycore.sensor")
+log.addHandler(logging.NullHandler())
+
+WINDOW = 200
+REJECTED = frozenset({Outcome.WILD, Outcome.STUCK, Outcome.INVALID, Outcome.NOT_FINITE})
+ALARMS = {"limit": "adaptation is at its limit", "stuck": "the measurement is stuck"}
+
+
+class Health(NamedTuple):
+    """The first four are over the last `WINDOW` measurements not rejected, and NaN before any."""
+
+    rmse: float
+    bias: float
+    """The mean of estimate minus measurement."""
+    coverage: float
+    model_rmse: float
+    """Of the model without adaptation."""
+    rejections: int
+    """Measurements that were wild, stuck, invalid or not finite."""
+    outcomes: dict[str, int]
+    pending: int
+    alarms: tuple[str, ...]
+
+
+class Monitor:
+    def __init__(self, saved: dict[str, Any]) -> None:
+        self.alarms = dict.fromkeys(ALARMS, False) | saved.get("alarms", {})
+        self.outcomes = {one: saved.get("outcomes", {}).get(one.value, 0) for one in Outcome}
+        # For each measurement: the error, whether it was covered, and the model's own error.
+        self.recent = deque(saved.get("recent", np.empty(0)).tolist(), WINDOW)
+
+    def saved(self) -> dict[str, Any]:
+        return {
+            "alarms": dict(self.alarms),
+            "outcomes": {outcome.value: count for outcome, count in self.outcomes.items()},
+            "recent": np.array(self.recent, float).reshape(-1, 3),
+        }
+
+    def set_alarm(self, name: str, raised: bool) -> None:
+        if raised != self.alarms[name]:
+            self.alarms[name] = raised
+            level, word = (logging.ERROR, "alarm") if raised else (logging.INFO, "alarm cleared")
+            log.log(level, "%s: %s", word, ALARMS[name])
+
+    def health(self, pending: int, checkpoint_failure: str | None) -> Health:
+        saved = self.saved()
+        errors, hits, own = saved["recent"].T
+        alarms = [text for name, text in ALARMS.items() if self.alarms[name]]
+        if checkpoint_failure:
+            alarms.append(f"the checkpoint cannot be written: {checkpoint_failure}")
+        return Health(
+            rmse=_root_mean_square(errors),
+            bias=float(errors.mean()) if len(errors) else math.nan,
+            coverage=float(hits.mean()) if len(hits) else math.nan,
+            model_rmse=_root_mean_square(own[~np.isnan(own)]),
+            rejections=sum(self.outcomes[outcome] for outcome in REJECTED),
+            outcomes=saved["outcomes"],
+            pending=pending,
+            alarms=tuple(alarms),
+        )
+
+
+def _root_mean_square(values: Any) -> float:
+    return math.hypot(*values) / math.sqrt(len(values)) if len(values) else math.nan
