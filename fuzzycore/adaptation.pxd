@@ -74,6 +74,7 @@ cdef struct Adapter:
     const Tuning* tuning
     Py_ssize_t shares, slopes  # the two parts of a basis
     double unit                # the model's error before any is measured
+    double known_error         # its square if it comes from calibration, or else 0
     double stop_time           # seconds; 0 for ten times the pace
     Tally* tally
     Filter filter[FILTERS]
@@ -206,6 +207,18 @@ cdef inline double regress(const Adapter* a, const Bar* bar, Py_ssize_t k) noexc
     return start + dot(a.regression[k].size, a.regression[k].mean, features_of(a, bar))
 
 
+cdef inline double cautious_loss(const Adapter* a, const Bar* bar, Py_ssize_t k) noexcept nogil:
+    """A short record may be luck. So at first an expert pays for straying from the fastest filter,
+    and one that rests on the model pays for the model's known error."""
+    cdef const Tally* t = a.tally
+    cdef double loss = t.loss[k] + a.tuning.lead * t.long_loss[k], youth = 1 / (t.scored * t.scored)
+    cdef double strayed = bar.expert[k] - bar.expert[FIRST_REGRESSION - 1]
+    loss += smaller(youth * strayed * strayed, 30 * loss)
+    if k != LAST and k != EXPERTS - 1:
+        loss += youth * a.tuning.lead * a.known_error
+    return loss + 1e-300
+
+
 cdef inline double propose(
     const Adapter* a, Bar* bar, Py_ssize_t product, const double* trends
 ) noexcept nogil:
@@ -226,12 +239,12 @@ cdef inline double propose(
         bar.expert[FIRST_REGRESSION + k] = regress(a, bar, k)
     if not t.count:
         return anchor
-    if not t.scored:
-        return anchor + freshness(a, bar) * (bar.expert[FIRST_FILTER + 1] - anchor)
+    if not t.scored:  # a move of the model that is within its own error is partly noise
+        own = bar.expert[LAST] - bar.expert[FIRST_FILTER + 1]
+        weight = 0.7 * a.known_error / (a.known_error + own * own / 4) if a.known_error else 0.0
+        return anchor + freshness(a, bar) * (bar.expert[FIRST_FILTER + 1] + weight * own - anchor)
     for k in range(EXPERTS):
-        # A short record proves little, so at first an expert is held to the fastest filter.
-        own = (bar.expert[k] - bar.expert[FIRST_REGRESSION - 1]) / t.scored
-        loss[k] = t.loss[k] + a.tuning.lead * t.long_loss[k] + own * own + 1e-300
+        loss[k] = cautious_loss(a, bar, k)
         least = loss[k] if k == 0 else smaller(least, loss[k])
     for k in range(EXPERTS):
         weight = pow(least / loss[k], smaller(1 + t.scored / 2, a.tuning.sharpness))

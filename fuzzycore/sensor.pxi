@@ -102,7 +102,7 @@ cdef class Tracker:
         cdef Py_ssize_t k
         a.tuning, a.tally = <const adaptation.Tuning*>doubles(plan.tuning), <Tally*>self.learned
         a.shares, a.slopes = plan.pool.max() + 1, len(plan.sloped)
-        a.unit, a.stop_time = plan.unit, plan.stop_time
+        a.unit, a.known_error, a.stop_time = plan.unit, plan.known_error, plan.stop_time
         a.products = <double*>doubles(state.products)
         for k in range(adaptation.FILTERS):
             a.filter[k] = filter_of(state.filters[k], plan.ceilings[k], plan.drifts[k])
@@ -239,6 +239,7 @@ cdef class Tracker:
     cdef double fall_back(self, double value, bint learning) noexcept:
         cdef const guards.Stopgap* stopgap = &self.watch.stopgap
         cdef Issued* issued = self.issued
+        cdef bint smooth = guards.is_smooth(&self.watch.suspicion)
         if self.flags & intake.HELD:
             value = self.line.value if self.line.has_value else self.bounds.stand_in
             if value != value and stopgap.count:
@@ -252,7 +253,7 @@ cdef class Tracker:
             issued.last = value
         if self.flags & intake.PHYSICAL:
             return issued.physical
-        if stopgap.count < guards.LASTING or not learning:
+        if not learning or stopgap.count < (1 if smooth else guards.LASTING):
             return value
         if self.flags & intake.FAULTY:
             value = issued.base + issued.offset

@@ -9,6 +9,7 @@ from scipy.signal import lfilter
 
 import fuzzycore as fz
 from fuzzycore.learning.backpropagation import plan_steps
+from fuzzycore.model.calibration import Calibration
 from fuzzycore.online import design
 from fuzzycore.online.settings import METHODS
 from fuzzycore.reference.adaptation import Adaptation, Kalman
@@ -19,7 +20,8 @@ from streams import feed, mill, mill_arrays, trained
 def test_the_kernels_match_the_reference(variant):
     rng = np.random.default_rng(0)
     system = fz.FuzzySystem.gaussian(rng.random((5, 2)), 0.3, np.arange(5.0), mean_spread=0.05)
-    sensor = fz.SoftSensor(fz.Predictor(system, np.array([[0, 0], [1, 1]])))
+    box, calibration = np.array([[0, 0], [1, 1]]), Calibration(np.array([[0.2]]))
+    sensor = fz.SoftSensor(fz.Predictor(system, box, calibration=calibration))
     twin, waiting = Adaptation(sensor._design, design.TUNING), {}
     for t, x in enumerate(rng.random((300, 2))):
         firing, product = np.add(*system.firing([x]))[0], t // 20 % 3

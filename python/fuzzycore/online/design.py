@@ -47,7 +47,7 @@ DRIFTS = [
     Weights(5e-2, 1e-3, 1e-3, 1e-3, 1e-3),
     Weights(10, 1e-2, 1e-2, 1e-2, 1e-2),
 ]
-OWN_PRIOR, INPUT_PRIORS = 1.0, (0.02, 2.0)  # of the regressions' weights
+OWN_PRIOR, INPUT_PRIORS = 1.0, (0.1, 5.0)  # of the regressions' weights
 SMOOTHING = (1, 1, 1, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2)  # down the inputs' chain of lags
 INPUT_PATIENCE, MEASUREMENT_PATIENCE = 10, 4  # usual runs of one value that make a gauge stuck
 
@@ -65,6 +65,7 @@ class Design(NamedTuple):
     bounds: Array
     tuning: Array
     unit: float
+    known_error: float
     stop_time: float
     ceilings: list[Array]
     drifts: list[Array]
@@ -109,6 +110,7 @@ def design(settings: Settings) -> Design:
         ]),
         tuning=np.array(TUNING),
         unit=unit,
+        known_error=0.0 if error is None else unit * unit,
         stop_time=settings.stop_time or 0.0,
         ceilings=[np.repeat(np.array(one, float), counts) for one in CEILINGS],
         drifts=[np.repeat(np.array(one, float), counts) for one in DRIFTS],

@@ -94,10 +94,15 @@ class Adaptation:
             for start, f in zip(bar.starts, self.regressions, strict=True)
         ]
         bar.experts = np.array([model, past[0].measured, *filtered, *regressed])
-        bar.value = filtered[1]
+        known, apart = self.design.known_error, past[0].measured - filtered[1]
+        bar.value = filtered[1] + apart * 0.7 * known / (known + apart**2 / 4)
         if self.loss.count:
-            loss = self.loss.value + self.tuning.lead * self.long_loss.value
-            loss += ((bar.experts - filtered[-1]) / self.loss.count) ** 2
+            loss, youth = (
+                self.loss.value + self.tuning.lead * self.long_loss.value,
+                self.loss.count**-2,
+            )
+            loss += np.minimum(youth * (bar.experts - filtered[-1]) ** 2, 30 * loss)
+            loss += youth * self.tuning.lead * known * np.array([1, 0, 1, 1, 1, 1, 1, 0])
             power = min(1 + self.loss.count / 2, self.tuning.sharpness)
             bar.value = np.average(bar.experts, weights=(loss.min() / loss) ** power)
         return bar
