@@ -18,7 +18,8 @@ from fuzzycore.lanes cimport dot, larger, smaller
 
 cdef enum:  # as in online/design.py
     FILTERS = 3
-    REGRESSIONS = 3
+    REGRESSIONS = 5
+    MODEL_FREE = 2  # the first regression that starts from the last measurement
     SEATS = 6  # products whose biases are in the filters; the others wait in a table
     MOST_SLOPES = 16
     REMEMBERED = 4
@@ -35,11 +36,13 @@ cdef enum:  # as in online/design.py
     FIRST_REGRESSION = FIRST_FILTER + FILTERS
     EXPERTS = FIRST_REGRESSION + REGRESSIONS
 
-    OWN_FEATURES = FILTERS + REMEMBERED + 4  # those that do not come from an input
+    OWN_FEATURES = FILTERS + REMEMBERED + 6  # those that do not come from an input
 
 
 cdef struct Tuning:  # as in online/design.py
-    double persistence, rate, loss_rate, lead, sharpness, growth, huber
+    double persistence, rate, loss_rate, long_rate, lead, sharpness, growth, huber
+    double mean_rate[2]
+    double locality[REGRESSIONS]
 
 
 cdef struct Bar:  # followed by its basis and its features
@@ -60,6 +63,7 @@ cdef struct Tally:
     double count, scored
     double stepped             # `count` after the last step
     double pace, paced         # the usual seconds a step, and how often that was seen
+    double mean[2]             # of the measurements, at two rates
     double delay               # the usual steps from the last measurement to an estimate
     double product, campaign   # of the last measurement, and how many in a row it has had
     double seated[SEATS]       # a product's number plus 1, or 0
@@ -194,6 +198,8 @@ cdef inline void gather_features(const Adapter* a, Bar* bar, const double* trend
     slope = feature[FILTERS + 3] / larger(past[0].step - past[1].step, 1.0)
     feature[OWN_FEATURES - 2] = slope * (clip(bar.ahead / larger(a.tally.delay, 1.0), 0, 3) - 1)
     feature[OWN_FEATURES - 1] = slope - feature[FILTERS + 3]
+    for j in range(2):
+        feature[OWN_FEATURES - 4 + j] = a.tally.mean[j] - past[0].value
     feature += OWN_FEATURES
     for q in range(a.slopes):
         feature[q] = a.unit * (inputs[q] - past[0].slope_input[q])
@@ -202,8 +208,8 @@ cdef inline void gather_features(const Adapter* a, Bar* bar, const double* trend
 
 
 cdef inline double regress(const Adapter* a, const Bar* bar, Py_ssize_t k) noexcept nogil:
-    """The last regression starts out as the last measurement; the others, as the slowest filter."""
-    cdef double start = bar.expert[LAST if k == REGRESSIONS - 1 else FIRST_FILTER]
+    """A regression starts out as the slowest filter or as the last measurement."""
+    cdef double start = bar.expert[LAST if k >= MODEL_FREE else FIRST_FILTER]
     return start + dot(a.regression[k].size, a.regression[k].mean, features_of(a, bar))
 
 
@@ -214,7 +220,7 @@ cdef inline double cautious_loss(const Adapter* a, const Bar* bar, Py_ssize_t k)
     cdef double loss = t.loss[k] + a.tuning.lead * t.long_loss[k], youth = 1 / (t.scored * t.scored)
     cdef double strayed = bar.expert[k] - bar.expert[FIRST_REGRESSION - 1]
     loss += smaller(youth * strayed * strayed, 30 * loss)
-    if k != LAST and k != EXPERTS - 1:
+    if k != LAST and k < FIRST_REGRESSION + MODEL_FREE:
         loss += youth * a.tuning.lead * a.known_error
     return loss + 1e-300
 
@@ -321,28 +327,40 @@ cdef inline void update_filters(
         correct(f, a.gain + k * size, a.surprise[k], a.variance[k])
 
 
+cdef inline double score_weight(const Adapter* a, const Bar* bar, double measured) noexcept nogil:
+    """Below 1 for an upset, which must not drown what is known of the experts."""
+    cdef const Tally* t = a.tally
+    cdef double square, least = INFINITY, usual = INFINITY, mean = 0.0
+    cdef Py_ssize_t k
+    for k in range(EXPERTS):
+        square = (bar.expert[k] - measured) * (bar.expert[k] - measured)
+        least, usual = smaller(least, square), smaller(usual, t.loss[k] + t.long_loss[k])
+        mean += square / REGRESSIONS if k >= FIRST_REGRESSION else 0.0
+    if t.scored < 10 or not mean > 4 * usual > 0:
+        return 1.0
+    if bar.known < t.stepped and least > 8 * usual:  # estimated before a step that none foresaw
+        return smaller(8 * usual / least, sqrt(4 * usual / mean))
+    return sqrt(4 * usual / mean)
+
+
 cdef inline void score_experts(Adapter* a, const Bar* bar, double measured) noexcept nogil:
     """Learn from how the bar's own estimates fared."""
     cdef Tally* t = a.tally
     cdef const double* features = features_of(a, bar)
     cdef const Filter* f
-    cdef double error, noise, variance, least = INFINITY, usual = INFINITY, weight = 1.0
+    cdef double error, noise, variance, weight = score_weight(a, bar, measured)
     cdef Py_ssize_t k
     t.scored += 1
     blend(&t.delay, smaller(bar.ahead, 3 * t.delay) if t.delay else bar.ahead, t.scored, 0.05)
     for k in range(EXPERTS):
         error = bar.expert[k] - measured
-        least, usual = smaller(least, error * error), smaller(usual, t.loss[k] + t.long_loss[k])
-    if t.scored > 10 and least > 8 * usual > 0 and bar.known < t.stepped:
-        weight = 8 * usual / least  # a step that none foresaw must not drown their differences
-    for k in range(EXPERTS):
-        error = bar.expert[k] - measured
         blend(t.loss + k, weight * error * error, t.scored, a.tuning.loss_rate)
-        blend(t.long_loss + k, weight * error * error, t.scored, a.tuning.loss_rate / 10)
+        blend(t.long_loss + k, weight * error * error, t.scored, a.tuning.long_rate)
     for k in range(REGRESSIONS):
         f = a.regression + k
         error = measured - regress(a, bar, k)
-        noise = (t.loss[FIRST_REGRESSION + k] + t.long_loss[FIRST_REGRESSION + k]) / 2
+        noise = a.tuning.locality[k] * t.loss[FIRST_REGRESSION + k]
+        noise += (1 - a.tuning.locality[k]) * t.long_loss[FIRST_REGRESSION + k]
         noise = larger(noise, 1e-8 * a.unit * a.unit)
         noise *= larger(fabs(error) / sqrt(noise) / a.tuning.huber, 1.0)
         forget(f, a.tuning.growth, a.gain)
@@ -368,3 +386,5 @@ cdef inline void remember(Adapter* a, const Bar* bar, double measured) noexcept 
         t.past[at].model, t.past[at].value = bar.model, measured
         memcpy(t.past[at].slope_input, basis_of(bar) + a.shares, a.slopes * sizeof(double))
     t.count += 1
+    for at in range(2):
+        blend(t.mean + at, measured, t.count, a.tuning.mean_rate[at])

@@ -89,7 +89,8 @@ cdef class Tracker:
         self.watch = <Watch*>doubles(state.watch)
         self.learned, self.learned_size = <double*>doubles(state.learned), len(state.learned)
         self.place_adapter(plan, state)
-        self.record_size = sizeof(Issued) + sizeof(Bar) + 8 * (inputs + basis + len(plan.priors[2]))
+        cdef Py_ssize_t features = len(plan.priors[adaptation.REGRESSIONS - 1])  # it has them all
+        self.record_size = sizeof(Issued) + sizeof(Bar) + 8 * (inputs + basis + features)
         self.issued = <Issued*>self.reserve(self.record_size // 8)
         self.inputs, self.bar = <double*>(self.issued + 1), self.bar_of(self.issued)
         self.line = <Line*>self.reserve(self.intake.width)
@@ -109,7 +110,9 @@ cdef class Tracker:
         for k in range(adaptation.REGRESSIONS):
             a.regression[k] = filter_of(state.regressions[k], plan.priors[k], plan.priors[k])
         a.row = self.reserve(a.filter[0].size)
-        a.gain = self.reserve(adaptation.FILTERS * a.filter[0].size + len(plan.priors[2]))
+        a.gain = self.reserve(
+            adaptation.FILTERS * a.filter[0].size + a.regression[adaptation.REGRESSIONS - 1].size
+        )
 
     cdef double* reserve(self, size_t count) except NULL:
         cdef Memory memory = Memory(count)

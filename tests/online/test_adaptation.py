@@ -22,7 +22,8 @@ def test_the_kernels_match_the_reference(variant):
     system = fz.FuzzySystem.gaussian(rng.random((5, 2)), 0.3, np.arange(5.0), mean_spread=0.05)
     box, calibration = np.array([[0, 0], [1, 1]]), Calibration(np.array([[0.2]]))
     sensor = fz.SoftSensor(fz.Predictor(system, box, calibration=calibration))
-    twin, waiting = Adaptation(sensor._design, design.TUNING), {}
+    localities = [regression.locality for regression in design.REGRESSIONS]
+    twin, waiting = Adaptation(sensor._design, design.TUNING, localities), {}
     for t, x in enumerate(rng.random((300, 2))):
         firing, product = np.add(*system.firing([x]))[0], t // 20 % 3
         bar = twin.estimate(system.predict_one(x), firing / firing.sum(), 4 * x - 2, product)

@@ -16,7 +16,7 @@ from ..model.readings import widened
 from ..model.silence import NoRuleWarning
 from .settings import Settings
 
-SEATS, MOST_SLOPES, OWN_FEATURES = 6, 16, 11  # as in fuzzycore/adaptation.pxd
+SEATS, MOST_SLOPES = 6, 16  # as in fuzzycore/adaptation.pxd
 MOST_SHARES = 32  # beyond this, rules with neighbouring consequents shift together
 
 
@@ -34,10 +34,27 @@ class Tuning(NamedTuple):  # as in fuzzycore/adaptation.pxd
     persistence: float = 0.99  # of the fast bias, from one measurement to the next
     rate: float = 0.01  # of the running mean of the noise
     loss_rate: float = 0.03  # of the experts' recent errors
-    lead: float = 5.0  # the weight of their longer record beside that
-    sharpness: float = 12.0  # an expert's weight is its mean square error to minus this power
-    growth: float = 1.0005  # of the regressions' variances in a step
+    long_rate: float = 0.001  # of their longer record
+    lead: float = 10.0  # the weight of that beside the recent one
+    sharpness: float = 10.0  # an expert's weight is its mean square error to minus this power
+    growth: float = 1.0002  # of the regressions' variances in a step
     huber: float = 3.0  # deviations beyond which a measurement counts for less
+    slow_mean: float = 0.005  # the rates of the measurements' running means
+    fast_mean: float = 0.1
+
+
+class Regression(NamedTuple):
+    """The prior variances of a regression's weights, by the kind of feature."""
+
+    model: float  # the model and the filters
+    change: float  # from one measurement to the next
+    mean: float  # the way back to the measurements' running means
+    move: float  # of the inputs; 0 leaves them out
+    locality: float  # how far it discounts bars while its errors are large
+
+    def prior(self, moves: int) -> Array:
+        kinds = self.model, self.change, self.mean, self.change, self.move
+        return np.repeat(np.array(kinds, float), (6, 3, 2, 2, moves if self.move else 0))
 
 
 TUNING = Tuning()
@@ -47,7 +64,13 @@ DRIFTS = [
     Weights(5e-2, 1e-3, 1e-3, 1e-3, 1e-3),
     Weights(10, 1e-2, 1e-2, 1e-2, 1e-2),
 ]
-OWN_PRIOR, INPUT_PRIORS = 1.0, (0.1, 5.0)  # of the regressions' weights
+REGRESSIONS = [  # the last three leave the model out, which helps where it is poor
+    Regression(1, 1, 0.05, 0, 0.5),
+    Regression(1, 1, 0.05, 2, 0.5),
+    Regression(0, 3, 0.05, 0, 0.5),
+    Regression(0, 2, 0.05, 0.05, 0.5),
+    Regression(0, 0.5, 0.05, 4, 0),
+]
 SMOOTHING = (1, 1, 1, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2)  # down the inputs' chain of lags
 INPUT_PATIENCE, MEASUREMENT_PATIENCE = 10, 4  # usual runs of one value that make a gauge stuck
 
@@ -95,7 +118,6 @@ def design(settings: Settings) -> Design:
     rank = np.argsort(np.argsort(system.consequents[:, output], kind="stable"))
     counts = (1, 1, SEATS, shares, len(sloped))
     moves = len(SMOOTHING) * len(sloped)
-    own = np.full(OWN_FEATURES, OWN_PRIOR)
     return Design(
         columns=_columns(settings, ranges, known),
         origins=np.array([source[1:] for source in sources], np.intp),
@@ -108,13 +130,13 @@ def design(settings: Settings) -> Design:
             *settings.limits, settings.max_correction or math.inf, limit, reach, stand_in,
             settings.coverage, MEASUREMENT_PATIENCE,
         ]),
-        tuning=np.array(TUNING),
+        tuning=np.array([*TUNING, *(one.locality for one in REGRESSIONS)]),
         unit=unit,
         known_error=0.0 if error is None else unit * unit,
         stop_time=settings.stop_time or 0.0,
         ceilings=[np.repeat(np.array(one, float), counts) for one in CEILINGS],
         drifts=[np.repeat(np.array(one, float), counts) for one in DRIFTS],
-        priors=[own, *(np.append(own, np.full(moves, prior)) for prior in INPUT_PRIORS)],
+        priors=[one.prior(moves) for one in REGRESSIONS],
         ranges=ranges,
         outputs=outputs,
         max_adaptation=limit,

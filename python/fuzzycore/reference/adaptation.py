@@ -52,14 +52,15 @@ class Mean:
 
 
 class Adaptation:
-    """`design` and `tuning` are those of online/design.py."""
+    """The arguments are those of online/design.py."""
 
-    def __init__(self, design: Any, tuning: Any) -> None:
-        self.design, self.tuning = design, tuning
+    def __init__(self, design: Any, tuning: Any, localities: list[float]) -> None:
+        self.design, self.tuning, self.localities = design, tuning, localities
+        self.means = Mean(tuning.slow_mean), Mean(tuning.fast_mean)
         self.filters = [Kalman(ceiling) for ceiling in design.ceilings]
         self.regressions = [Kalman(prior) for prior in design.priors]
         self.noise = [Mean(tuning.rate) for _ in self.filters]
-        self.loss, self.long_loss = Mean(tuning.loss_rate), Mean(tuning.loss_rate / 10)
+        self.loss, self.long_loss = Mean(tuning.loss_rate), Mean(tuning.long_rate)
         self.delay = Mean(0.05)
         self.past: list[SimpleNamespace] = []  # measured bars, the latest first
         self.chain = np.empty(0)
@@ -77,7 +78,7 @@ class Adaptation:
         if not self.past:
             return bar
         past, slow = self.past, filtered[0]
-        bar.ahead, bar.starts = bar.step - past[0].step, [slow, slow, past[0].measured]
+        bar.ahead, bar.starts = bar.step - past[0].step, [slow] * 2 + [past[0].measured] * 3
         changes = -np.diff([past[:j][-1].measured for j in range(1, 5)])
         slope = changes[0] / max(past[0].step - past[:2][-1].step, 1)
         uneven = slope * (min(bar.ahead / max(self.delay.value, 1), 3) - 1), slope - changes[0]
@@ -85,6 +86,7 @@ class Adaptation:
             np.array([model, past[0].measured, *filtered[1:]]) - slow,
             [model - past[0].model, past[0].model - past[:2][-1].model],
             changes,
+            [mean.value - past[0].measured for mean in self.means],
             uneven,
             self.design.unit * (scaled - past[0].scaled),
             self.design.unit * (self.chain[:-1] - self.chain[1:]).ravel(),
@@ -102,7 +104,7 @@ class Adaptation:
                 self.loss.count**-2,
             )
             loss += np.minimum(youth * (bar.experts - filtered[-1]) ** 2, 30 * loss)
-            loss += youth * self.tuning.lead * known * np.array([1, 0, 1, 1, 1, 1, 1, 0])
+            loss += youth * self.tuning.lead * known * np.array([1, 0, 1, 1, 1, 1, 1, 0, 0, 0])
             power = min(1 + self.loss.count / 2, self.tuning.sharpness)
             bar.value = np.average(bar.experts, weights=(loss.min() / loss) ** power)
         return bar
@@ -124,14 +126,21 @@ class Adaptation:
             f.correct(bar.row, measured - bar.model, own + doubt)
         if bar.ahead:
             self._score(bar, measured)
+        for mean in self.means:
+            mean.add(measured)
         bar.measured = measured
         self.past = sorted([*self.past, bar], key=lambda one: -one.step)
 
     def _score(self, bar: SimpleNamespace, measured: float) -> None:
         self.delay.add(min(bar.ahead, 3 * self.delay.value or np.inf))
-        self.loss.add((bar.experts - measured) ** 2)
-        self.long_loss.add((bar.experts - measured) ** 2)
-        noises = (self.loss.value + self.long_loss.value)[-3:] / 2
+        squares = (bar.experts - measured) ** 2
+        if self.loss.count >= 10:
+            usual = (self.loss.value + self.long_loss.value).min()
+            squares *= min(np.sqrt(4 * usual / squares[-5:].mean()), 1)
+        self.loss.add(squares)
+        self.long_loss.add(squares)
+        long = self.long_loss.value[-5:]
+        noises = long + np.multiply(self.localities, self.loss.value[-5:] - long)
         for f, start, noise in zip(self.regressions, bar.starts, noises, strict=True):
             row = bar.features[: len(f.mean)]
             size = abs(measured - start - f.mean @ row) / np.sqrt(noise)
