@@ -93,6 +93,7 @@ def test_a_million_steps(stream):
 
 def test_error_on_public_streams(shared):
     print("\n| Stream | Delay | Sensor | OLS-BP | Model + PI | Frozen | Coverage |")
+    own = []
     for name, target in [
         *(("debutanizer", "y"), ("sru", "y1"), ("sru", "y2"), ("gas_furnace", "co2"))
     ]:
@@ -106,6 +107,8 @@ def test_error_on_public_streams(shared):
             errors = ours.rmse(), paper.rmse(), ours.rmse(PI), ours.rmse(FROZEN)
             ratios = " | ".join(f"{error / ours.rmse(LAST):.2f}" for error in errors)
             print(f"| {name} {target} | {delay} | {ratios} | {ours.coverage:.1%} |")
+            own.append(ours.rmse() / ours.rmse(LAST))
+    print(f"geometric mean of the first six: {np.exp(np.log(own[:6]).mean()):.3f}")
 
 
 def test_error_on_the_simulated_mill():

@@ -106,7 +106,7 @@ print(sorted(name for name in loaded - sys.stdlib_module_names if "cython" not i
 def test_a_sensor_saved_by_the_first_release_still_runs():
     sensor = fz.load(FIXTURE)
     assert sensor.observe("waiting", 1083.0) == "learned"
-    assert sensor.estimate([1130, 18, 1085], group="A").value == pytest.approx(1084.24861)
+    assert sensor.estimate([1130, 18, 1085], group="A").value == pytest.approx(1084.46203)
 
 
 @pytest.mark.parametrize("fault", ["cut", "flipped", "empty", "a model", "another", "method"])

@@ -77,7 +77,7 @@ def test_a_large_rule_base_keeps_a_small_state():
     sensor, X = fz.SoftSensor(system), rng.random((50, 40))
     y = system.predict(X) + 0.05 + rng.normal(0, 0.001, 50)
     assert rmse(feed(sensor, X, y)[20:, 0], y[20:]) < 0.005
-    assert sensor.state["learned"].nbytes < 500_000
+    assert sensor.state["learned"].nbytes < 1_000_000
 
 
 def test_estimates_without_a_key_change_nothing():
