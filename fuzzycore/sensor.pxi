@@ -174,12 +174,11 @@ cdef class Tracker:
         cdef double x = self.readings[self.baseline]
         cdef double known = before.value if before.length else NAN
         cdef double measured = self.watch.run.value if self.watch.run.length else NAN
-        cdef double reach = self.bounds.reach
-        cdef bint suspect = x == 0 or self.flags & intake.REPLACED
-        if self.adapter.tally.scored >= 5:
+        cdef bint collapsed = x == 0 or fabs(x) < 0.02 * fabs(known)
+        cdef double reach = 25 * self.adapter.unit if collapsed else self.bounds.reach
+        cdef bint suspect = collapsed or self.flags & intake.REPLACED or fabs(x) > 1e3 * fabs(known)
+        if self.adapter.tally.scored >= 5:  # by now it is known how far one bar is from the next
             suspect, reach = True, larger(reach, 10 * self.usual_error(adaptation.LAST))
-        elif not suspect:  # too early to know how far it moves from bar to bar
-            suspect = not 0.1 * fabs(known) < fabs(x) < 10 * fabs(known)
         suspect = suspect and not (fabs(x - known) <= reach or fabs(x - measured) <= reach)
         if suspect and (x == 0 or before.length) and not fault[0] & intake.REPLACED:
             run[0], fault[0] = before[0], intake.IMPLAUSIBLE

@@ -4,6 +4,7 @@ import copy
 import logging
 import threading
 import uuid
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import fuzzycore as fz
+from fuzzycore.model.calibration import Calibration
 from fuzzycore.online.outcomes import Flag
 from fuzzycore.reporting.metrics import rmse
 from streams import INPUTS, feed, mill, mill_arrays, same_state, trained
@@ -165,6 +167,13 @@ def test_a_grey_box_falls_back_to_the_physical_estimate_unless_that_is_bad(count
         estimate = sensor.estimate(x)
         assert estimate.value == good.value
         assert "model_estimate is" in estimate.status
+
+
+def test_a_physical_estimate_of_0_is_refused_however_rough_the_model():
+    model, X, y = mill_arrays(grey=True, count=20)
+    sensor = fz.SoftSensor(replace(model.predictor_, calibration=Calibration(np.array([[20.0]]))))
+    last = feed(sensor, X, y)[-1, 0]
+    assert sensor.estimate([*X[0, :2], 0]).value == last
 
 
 def test_with_nothing_to_fall_back_on_a_grey_box_says_so():
