@@ -84,9 +84,12 @@ cdef inline bint is_wild(
 ) noexcept nogil:
     cdef bint sudden = fabs(deviations) > 4 and fabs(surprise) > 2.5 * s.echo
     cdef bint came_back = fabs(measured - s.origin) < 0.3 * fabs(s.jump)
+    cdef bint lasted = 0 < fabs(measured - s.origin - s.jump) < 0.5 * fabs(s.jump)  # and not stuck
     if s.jump != 0:
         s.doubt = clip(s.doubt + (1 if came_back else -1), -2, 4)
     s.origin, s.jump = s.last, measured - s.last if sudden and s.count else 0.0
+    if lasted and s.doubt < 0 and is_smooth(s):
+        return False
     return sudden and fabs(deviations) > GATE and not may_be_upset(s, measured - s.last)
 
 

@@ -130,6 +130,17 @@ def test_a_step_is_followed_within_a_few_bars(step):
     assert rmse(value[4:], y[4:60] + step) < 3
 
 
+@pytest.mark.parametrize("lasts", [True, False])
+def test_a_smooth_signal_confirms_a_huge_jump_at_its_second_measurement(lasts):
+    model, X, _ = mill_arrays(count=303)
+    t = np.arange(303)
+    y = 1080 + 5 * np.sin(t / 15) + np.random.default_rng(6).normal(0, 0.1, 303)
+    y[300 : 303 if lasts else 301] += 100
+    sensor = fz.SoftSensor(model)
+    assert (feed(sensor, X, y)[-1, 0] > 1130) == lasts
+    assert sensor.health().outcomes["wild"] == 1
+
+
 def test_still_inputs_wind_nothing_up_and_memory_stays_flat():
     sensor, X, y = trained()
     rng, untouched = np.random.default_rng(5), copy.deepcopy(sensor)
