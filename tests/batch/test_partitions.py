@@ -109,6 +109,24 @@ def test_joblib_runs_on_the_workers(cluster):
     assert_allclose(there, search(), rtol=1e-9)
 
 
+def test_compare_gives_the_same_errors(run, cluster):
+    fz.datasets.hot_strip_mill(60)[["exit_temp", "entry_temp"]].to_csv("d.csv", index=False)
+    command = ("compare", "d.csv", "--target", "entry_temp", "--model", "T1 SFLS", "--folds", 2)
+
+    def errors(*more):
+        status, out, problem = run(*command, *more)
+        assert status == 0, problem
+        return next(line for line in out.splitlines() if line.startswith("T1 SFLS")).split()[:6]
+
+    with (
+        cluster.get_client() as client,
+        pytest.importorskip("distributed").get_task_stream(client) as tasks,
+    ):
+        there = errors("--scheduler", cluster.scheduler_address)
+    assert tasks.data
+    assert there == errors()
+
+
 def test_a_worker_dies_part_way_through_a_file(run, expected, cluster):
     def die_at_the_second_file(marker):
         synced = []
