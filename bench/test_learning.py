@@ -7,7 +7,6 @@ import pytest
 
 import fuzzycore as fz
 from fuzzycore.learning.anfis import anfis
-from fuzzycore.model.sets import Sets
 
 EPOCHS = 10
 ANFIS = "ANFIS epoch: 3,700 rows, 2 inputs, 25 linear rules"
@@ -21,9 +20,8 @@ def bars():
 
 
 def test_anfis(race, bars):
-    sets = Sets(np.repeat([0, 1], 5), np.tile(np.linspace(-2, 2, 5), 2), 0, 0.6)
-    rules = np.array(list(product(range(5), range(5, 10))))
-    start = fz.FuzzySystem(sets, rules, np.zeros((25, 1)), slopes=np.zeros((25, 1, 2)))
+    means = list(product(np.linspace(-2, 2, 5), repeat=2))
+    start = fz.FuzzySystem.gaussian(means, 0.6, np.zeros(25), slopes=np.zeros((25, 2)))
     fit = race(ANFIS, "fuzzycore", lambda: anfis(start, *bars, epochs=EPOCHS), EPOCHS)
     assert len(fit.errors) == EPOCHS
     assert fit.errors.min() < 0.2
@@ -32,8 +30,9 @@ def test_anfis(race, bars):
 def test_anfis_of_neuro_fuzzy_toolbox(race, bars):
     toolbox, torch = pytest.importorskip("neuro_fuzzy_toolbox"), pytest.importorskip("torch")
     torch.set_num_threads(1)
-    X, y = map(torch.tensor, bars)
-    model = toolbox.h_ANFIS(2, 5, membership_function=toolbox.Gaussian_MF(), dtype=torch.float64)
+    X, y = (torch.tensor(part, dtype=torch.float32) for part in bars)
+    # Its fastest model, whose rules have sets of their own. Its grid models loop over the rows.
+    model = toolbox.rule_reduced_ANFIS(2, 25, membership_function=toolbox.Gaussian_MF())
     model.init_premises(X)
     # One ready-made batch, as the loader would otherwise take longer than the epoch.
     rows = torch.utils.data.TensorDataset(X, y)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.testing import assert_allclose
 
 import fuzzycore as fz
 from fuzzycore.learning.anfis import anfis
+from fuzzycore.learning.dense import DenseEpoch
 from fuzzycore.model.sets import Sets
 from fuzzycore.reporting.metrics import rmse
 
@@ -86,3 +88,13 @@ def test_the_doe_papers_matlab_results(shared, response, k, divisor, epochs, pub
     start = fz.FuzzySystem(sets, rules, np.zeros((len(rules), 1)))
     fit = anfis(start, X[train], y[train], epochs=epochs, validation=(X[held], y[held]))
     assert fit.validation_errors[-1] ** 2 == pytest.approx(published, rel=2e-4)
+
+
+def test_the_dense_and_the_general_epoch_agree(monkeypatch):
+    X, y = surface(700)
+    start = shared_grid(linear=True, outputs=2)
+    start = replace(start, rules=np.where(np.arange(18).reshape(9, 2) == 3, -1, start.rules))
+    arguments = start, X, np.c_[y, X[:, 0] ** 2]
+    dense = anfis(*arguments, weights=X[:, 1] + 2)
+    monkeypatch.setattr(DenseEpoch, "suits", lambda system, rows: False)
+    assert_allclose(dense.errors, anfis(*arguments, weights=X[:, 1] + 2).errors, rtol=1e-7)

@@ -7,9 +7,11 @@ import numpy as np
 
 from ..model import checks, parameters
 from ..model.checks import Array
+from ..model.engine import require_trainable
 from ..model.rows import Rows
 from ..model.system import FuzzySystem
 from .budget import require_room
+from .dense import DenseEpoch
 from .gradients import Trainee
 from .linear_algebra import solve_positive
 from .problem import Problem, Progress, Solution, answering, rms
@@ -82,6 +84,7 @@ def anfis(
     train = _read(system, X, y, weights)
     held = None if validation is None else _read(system, *validation, None)
 
+    require_trainable(system)
     vector = parameters.pack(system)
     place = parameters.groups(system, np.arange(len(vector)))
     # (outputs, unknowns). The first line also gives the unknowns' columns in any output's gradient.
@@ -92,21 +95,27 @@ def anfis(
         "use fewer rules, constant consequents or solver='bp-bp'",
     )
     prior = vector[solved] * toward_start
+    dense = DenseEpoch(system, *train) if DenseEpoch.suits(system, len(train.X)) else None
     errors: list[float] = []
     held_errors: list[float] = []
     steps: list[float] = []
     judged = errors if held is None else held_errors
     best, best_epoch, changed = vector, 0, {increase: 0, decrease: 0}
     for epoch in range(1, epochs + 1):
-        trainee = Trainee(parameters.unpack(system, vector))
-        error, descent = _solve_consequents(trainee, train, solved, prior, ridge)
+        if dense and dense.fire(vector):
+            vector[solved] = _solve(*dense.normal_equations(), prior, ridge)
+            error, descent = dense.descent(vector[solved])
+        else:
+            trainee = Trainee(parameters.unpack(system, vector))
+            error, descent = _solve_consequents(trainee, train, solved, prior, ridge)
+            vector = trainee.parameters.copy()
         if epoch == 1 and not np.isfinite(error):
             raise ValueError("some rows of X fire no rule, so nothing can be learned from them")
         errors.append(error)
         steps.append(step)
         if held is not None:
-            held_errors.append(held.rmse(trainee.predict(held.X)))
-        vector = trainee.parameters.copy()
+            found = answering(parameters.unpack(system, vector)).predict(held.X, 1)
+            held_errors.append(held.rmse(found.reshape(held.Y.shape)))
         if not best_epoch or judged[-1] < judged[best_epoch - 1]:
             best, best_epoch = vector, epoch
         descent[solved] = 0
@@ -163,10 +172,31 @@ def _read(system: FuzzySystem, X: Any, y: Any, weights: Array | None) -> _Data:
     )
 
 
+def _solve(grams: Array, right: Array, prior: Array, ridge: float) -> Array:
+    ridged = grams + ridge * np.eye(right.shape[1])
+    return np.array(list(map(solve_positive, ridged, right + ridge * prior)))
+
+
 def _solve_consequents(
     trainee: Trainee, data: _Data, solved: Array, prior: Array, ridge: float
 ) -> tuple[float, Array]:
     """Change the trainee's consequents. Returns its RMSE then, and the way down from there."""
+    old = trainee.parameters[solved]
+    gram, right, before = _from_jacobian(trainee, data, solved)
+    if np.isnan(before):
+        return np.inf, np.zeros_like(trainee.parameters)
+    new = _solve(gram, right, prior, ridge)
+    # New consequents move an interval system's switch points, so the solution can overshoot.
+    for share in [*0.5 ** np.arange(HALVINGS), 0]:
+        trainee.parameters[solved] = share * new + (1 - share) * old
+        error, descent = trainee.descent(*data)
+        if not trainee.system.is_interval or error <= before:
+            break
+    return error, descent
+
+
+def _from_jacobian(trainee: Trainee, data: _Data, solved: Array) -> tuple[Array, Array, float]:
+    """Each output's normal equations for its consequents, and the RMSE as they stand."""
     outputs, unknowns = solved.shape
     gram, right = np.zeros((outputs, unknowns, unknowns)), np.zeros(solved.shape)
     old, before = trainee.parameters[solved], np.empty_like(data.Y)
@@ -179,17 +209,7 @@ def _solve_consequents(
             design *= roots[:, None]
             gram[output] += design.T @ design
             right[output] += (roots * wanted) @ design
-    if not np.isfinite(before).all():
-        return np.inf, np.zeros_like(trainee.parameters)
-    gram += ridge * np.eye(unknowns)
-    new = np.array(list(map(solve_positive, gram, right + ridge * prior)))
-    # New consequents move an interval system's switch points, so the solution can overshoot.
-    for share in [*0.5 ** np.arange(HALVINGS), 0]:
-        trainee.parameters[solved] = share * new + (1 - share) * old
-        error, descent = trainee.descent(*data)
-        if not trainee.system.is_interval or error <= data.rmse(before):
-            break
-    return error, descent
+    return gram, right, data.rmse(before)
 
 
 def _within_bounds(system: FuzzySystem, vector: Array) -> Array:

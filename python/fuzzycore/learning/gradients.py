@@ -57,7 +57,3 @@ class Trainee:
             misses[rows] = Y[rows] - predictions
             total += ((misses[rows].T * weights[rows])[:, None] @ gradients)[:, 0]
         return rms(misses, weights), join_outputs(self.system, total)
-
-    def predict(self, X: Array) -> Array:
-        """(rows, outputs)."""
-        return np.concatenate([predictions for _, predictions, _ in self.jacobians(X)])
