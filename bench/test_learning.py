@@ -30,9 +30,11 @@ def test_anfis(race, bars):
 def test_anfis_of_neuro_fuzzy_toolbox(race, bars):
     toolbox, torch = pytest.importorskip("neuro_fuzzy_toolbox"), pytest.importorskip("torch")
     torch.set_num_threads(1)
-    X, y = (torch.tensor(part, dtype=torch.float32) for part in bars)
+    X, y = map(torch.tensor, bars)
     # Its fastest model, whose rules have sets of their own. Its grid models loop over the rows.
-    model = toolbox.rule_reduced_ANFIS(2, 25, membership_function=toolbox.Gaussian_MF())
+    model = toolbox.rule_reduced_ANFIS(
+        2, 25, membership_function=toolbox.Gaussian_MF(), dtype=torch.float64
+    )
     model.init_premises(X)
     # One ready-made batch, as the loader would otherwise take longer than the epoch.
     rows = torch.utils.data.TensorDataset(X, y)

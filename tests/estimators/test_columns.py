@@ -1,5 +1,7 @@
 """Categories, lags and the baseline, from `fit` through the predictor and the model file."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,3 +104,14 @@ def test_rows_outside_the_training_range_are_named_and_get_wider_intervals(plant
     assert model.outside(rows, margin=0.1).tolist() == [False, False, True]
     low, high = model.predict_interval(rows)
     assert (high - low)[2] > 3 * (high - low)[0]
+
+
+def test_files_of_the_first_release_open():
+    fixtures = Path(__file__).parents[1] / "fixtures"
+    grey = fz.load(fixtures / "v1_grey_box.fz")
+    rows = {"flow": [1, 0, 0], "grade": ["A", "B", "A"], "physics": [10, 10, 10]}
+    assert_allclose(grey.predict(rows), [6, 9, 7], atol=0.05)  # physics - flow[t-1] - 3 (grade A)
+    low, high = grey.predict_interval(rows)
+    assert ((high - low > 0.01) & (high - low < 1)).all()
+    clusters = fz.load(fixtures / "v1_cmeans.fz")
+    assert_allclose(np.sort(clusters.transform([[1.0]])), [[0.1, 0.9]], atol=1e-6)

@@ -30,6 +30,7 @@ def adam(
     steps: int,
     *,
     rate: float = RATE,
+    batch: int = BATCH,
     judge: Problem | None = None,
 ) -> Solution:
     """The rate falls to 0 over the last half of the steps. The curve is the error on `judge`."""
@@ -51,7 +52,7 @@ def adam(
     sharpness = parameters.groups(system, point).sigmas
     curve = [judge.error(system)]
     for first in range(0, steps, EPOCH):
-        batches = problem.rng.integers(len(problem.X), size=(min(EPOCH, steps - first), BATCH))
+        batches = problem.rng.integers(len(problem.X), size=(min(EPOCH, steps - first), batch))
         for step, rows in enumerate(batches, first + 1):
             found = gradient(rows)
             found += tiny

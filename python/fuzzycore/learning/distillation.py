@@ -11,7 +11,7 @@ import numpy as np
 
 from ..model.checks import Array
 from ..model.system import FuzzySystem
-from .adam import EPOCH, adam
+from .adam import BATCH, EPOCH, adam
 from .blending import Blender
 from .levenberg import epoch_work, levenberg_marquardt
 from .placement import Placement, overlapping
@@ -25,13 +25,13 @@ MOST_RULES = 64
 CLOSE = 0.02  # of the committee's squared error: a gap to it that is not worth more rules
 CLOSEST = 1e-8  # of the target's variance
 BLENDS_PER_ROW = 50
-MOST_BLENDS = 36_000
+MOST_BLENDS = 30_000
 MOST_VALUES = 3_000_000  # in the rows that the rules learn from
-FAR_BLENDS = 0.25
+FAR_BLENDS = 0.2  # fewer beyond 1,000 rows, which leave few gaps to fill
 STRAYS = 0.08  # as a share of the blends
 STRAY_WEIGHT = 0.1
 TRIAL_STEPS = 1000
-STEPS = 12_000
+STEPS = 15_000
 KERNEL_STEPS = 1500
 POLISH_WORK = 5e10  # floating-point operations
 POLISH_EPOCHS = 25
@@ -82,8 +82,8 @@ class _School:
     def __init__(self, problem: Problem, committees: list[Committee], epochs: int | None) -> None:
         self.problem, self.committees = problem, committees
         rows, most = len(problem.X), MOST_VALUES // problem.X.shape[1]
-        blender = Blender(problem.X, problem.rng)
-        blends = blender.draw(min(BLENDS_PER_ROW * rows, MOST_BLENDS, most), FAR_BLENDS)[1]
+        blender, far = Blender(problem.X, problem.rng), FAR_BLENDS * min(1, 1000 / rows)
+        blends = blender.draw(min(BLENDS_PER_ROW * rows, MOST_BLENDS, most), far)[1]
         real, strays = problem.X[:most], blender.stray(int(STRAYS * len(blends)))
         taught = self._taught(np.vstack([real, blends, strays]))
         taught.weights[len(real) + len(blends) :] = STRAY_WEIGHT
@@ -93,7 +93,7 @@ class _School:
         self.exam = self._taught(blender.draw(min(10 * rows, 4000), 0)[1])
         noise = np.mean([committee.shuffled.mean_square() for committee in committees])
         self.close = max(CLOSE * float(noise), CLOSEST)
-        self.effort = min(1, rows / 600)
+        self.effort = min(1, rows / 300) ** 2
         self.limit = 10 * STEPS if epochs is None else EPOCH * epochs
 
     def gap(self, system: FuzzySystem) -> float:
@@ -106,10 +106,17 @@ class _School:
         if start.n_rules == 1:
             system = levenberg_marquardt(start, stage, min(3, self.limit), evidence=False).system
             return Solution(system, [judge.error(start), judge.error(system)])
-        # Many rows earn more steps and wide systems get fewer, so that the work stays bounded.
-        steps *= self.effort * float(np.clip(len(self.problem.X) / 20_000, 1, 2.5))
+        # Many rows earn larger batches, and wide systems get fewer steps to bound the work.
+        steps *= self.effort
+        growth = np.clip(len(self.problem.X) / 2000, 1, 4) if steps > TRIAL_STEPS else 1
         steps *= min(1, 2500 / (start.rules.size * start.n_outputs))
-        return adam(start, stage, int(min(max(steps, EPOCH), self.limit)), judge=judge)
+        return adam(
+            start,
+            stage,
+            int(min(max(steps, EPOCH), self.limit)),
+            batch=int(BATCH * growth),
+            judge=judge,
+        )
 
     def smallest(self, begin: Callable[[int], FuzzySystem], most: int) -> Solution:
         """Double the rules until they are close, or double them twice while they are far."""

@@ -1,4 +1,4 @@
-"""The committee that the default solver's rules learn from: four unlike learners, stacked."""
+"""The committee that the default solver's rules learn from: unlike learners, stacked."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,9 +20,13 @@ Predict: TypeAlias = Callable[[Array], Array]
 
 HELD_ROWS = 4000
 LEAST_SAY = 0.05
+REWEIGHTINGS = 40
 FEWEST_TREE_ROWS = 40
 MOST_TREE_VALUES = 2_000_000
 MOST_LM_ROWS = 4000
+MOST_LOG_ROWS = 2000
+SKEWED = 0.8
+LOG_OFFSET = 0.7  # deviations below the least value
 
 
 class Committee(NamedTuple):
@@ -34,17 +38,23 @@ class Committee(NamedTuple):
     """Errors on blocks of later rows, if the rows are in time order."""
 
 
+class Teacher(NamedTuple):
+    fit: Callable[[Problem], Predict]
+    folds: int
+    """More leave each fit nearer to one on every row, and are used where they are cheap."""
+    averaged: bool
+    """Whether it votes by its fits to the folds, which differ by chance, or by one to every row."""
+
+
 def convene(problem: Problem) -> list[Committee]:
     """A committee for each output. The rows must be in no order."""
-    outputs, folds = problem.Y.shape[1], shuffled_folds(len(problem.X), HELD_ROWS)
+    rows, outputs = problem.Y.shape
     trials = []
     for output in range(outputs):
         own = replace(problem, Y=problem.Y[:, [output]])
-        teachers: list[Callable[[Problem], Predict]] = [_line, GaussianProcess(own).fit]
-        teachers += [_trees, _rules] * (len(own.X) >= FEWEST_TREE_ROWS)
-        found = []
+        teachers, found = _teachers(own), []
         for teacher in teachers:
-            found.append(hold_out(teacher, own, folds))
+            found.append(hold_out(teacher.fit, own, shuffled_folds(rows, HELD_ROWS, teacher.folds)))
             problem.progress((output + len(found) / len(teachers)) / outputs)
         trials.append((own, teachers, found))
     stacked = [_stack([held for held, _ in found]) for *_, found in trials]
@@ -54,15 +64,56 @@ def convene(problem: Problem) -> list[Committee]:
     for own, teachers, found in trials:
         tests = [[held for held, _ in found]]
         if timed:
-            tests.append([hold_out(fit, own, later_folds(own.times))[0] for fit in teachers])
+            tests.append([hold_out(one.fit, own, later_folds(own.times))[0] for one in teachers])
         says, errors = _stack(*tests)
         members = []
         for at in np.flatnonzero(says):
-            # Trees and rules gain from the average over the folds, and the others from every row.
-            fits = found[at][1] if teachers[at] in (_trees, _rules) else [teachers[at](own)]
+            fits = found[at][1] if teachers[at].averaged else [teachers[at].fit(own)]
             members += [(says[at] / len(fits), fit) for fit in fits]
         committees.append(Committee(_vote(members), errors[0], errors[1] if timed else None))
     return committees
+
+
+def _teachers(problem: Problem) -> list[Teacher]:
+    rows = len(problem.X)
+    exact_folds = 15 if 100 < rows <= 1300 else 5
+    rule_folds = 10 if 200 < rows <= 400 else 5
+    teachers = [Teacher(_line, 5, False), Teacher(GaussianProcess(problem).fit, exact_folds, False)]
+    if rows < FEWEST_TREE_ROWS:
+        return teachers
+    teachers += [Teacher(_trees, 5, True), Teacher(_rules, rule_folds, True)]
+    if rows <= MOST_LOG_ROWS and abs(np.mean(problem.Y**3)) > SKEWED:
+        scale = _LogScale(problem)
+        teachers += [
+            Teacher(scale.wrap(GaussianProcess(scale.of(problem)).fit), exact_folds, False),
+            Teacher(scale.wrap(_rules), rule_folds, True),
+        ]
+    return teachers
+
+
+class _LogScale:
+    """A skewed target is often a product of effects, and so is smoother on a logarithmic scale."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.sign = np.sign(np.mean(problem.Y**3))
+        self.origin = (self.sign * problem.Y).min() - LOG_OFFSET
+        logs = np.log(self.sign * problem.Y - self.origin)
+        self.mean, self.deviation, self.most = logs.mean(), logs.std(), logs.max() + 1
+
+    def of(self, problem: Problem) -> Problem:
+        logs = np.log(self.sign * problem.Y - self.origin)
+        return replace(problem, Y=(logs - self.mean) / self.deviation)
+
+    def wrap(self, fit: Callable[[Problem], Predict]) -> Callable[[Problem], Predict]:
+        def wrapped(problem: Problem) -> Predict:
+            predict = fit(self.of(problem))
+            return lambda X: self._back(predict(X))
+
+        return wrapped
+
+    def _back(self, values: Array) -> Array:
+        logs = np.minimum(self.mean + self.deviation * values, self.most)
+        return self.sign * (self.origin + np.exp(logs))
 
 
 def _vote(members: list[tuple[float, Predict]]) -> Predict:
@@ -79,8 +130,13 @@ def _stack(*tests: list[HeldOut]) -> tuple[Array, list[HeldOut]]:
         table * np.sqrt(test[0].weights)[:, None] for table, test in zip(tables, tests, strict=True)
     ]
     relative = np.vstack([part / (np.linalg.norm(part, axis=0).min() + 1e-12) for part in weighted])
-    # Scaled to sum to 1, this solution is the least-squares one among shares that do.
-    says = nnls(np.vstack([relative, np.ones(relative.shape[1])]), np.r_[0 * relative[:, 0], 1])[0]
+    # A few large errors would decide the shares, so they are averaged over random reweightings.
+    rng, says = np.random.default_rng(0), np.zeros(relative.shape[1])
+    for _ in range(REWEIGHTINGS):
+        rows = relative * np.sqrt(rng.exponential(size=(len(relative), 1)))
+        # Scaled to sum to 1, this solution is the least-squares one among shares that do.
+        found = nnls(np.vstack([rows, np.ones(len(says))]), np.r_[np.zeros(len(rows)), 1])[0]
+        says += found / found.sum()
     says[says < LEAST_SAY * says.sum()] = 0
     says /= says.sum()
     return says, [
@@ -101,10 +157,12 @@ def _trees(problem: Problem) -> Predict:
     from sklearn.ensemble import HistGradientBoostingRegressor
 
     part = problem.take(slice(MOST_TREE_VALUES // problem.X.shape[1]))
+    rows = len(part.X)
+    # Small trees need many rounds, and so do very many rows.
     trees = HistGradientBoostingRegressor(
         learning_rate=0.12,
-        max_iter=min(100, len(part.X) // 2) if len(part.X) < 10_000 else 250,
-        max_leaf_nodes=int(np.clip(len(part.X) // 60, 4, 31)),
+        max_iter=100 if 1000 < rows < 10_000 else int(np.clip(rows * 0.4, 20, 250)),
+        max_leaf_nodes=int(np.clip(rows // 60, 4, 31)),
         min_samples_leaf=5,
         max_features=0.5,
         early_stopping=False,
@@ -121,7 +179,7 @@ def _rules(problem: Problem) -> Predict:
     count = count if precise else int(np.clip(rows // (6 * inputs), 2, 64))
     start = first_system(problem, overlapping(problem, count), linear=True)
     if precise:
-        system = levenberg_marquardt(start, problem, 30).system
+        system = levenberg_marquardt(start, problem, 40).system
     else:
         steps = int(np.clip(rows // 2, 250, 400_000 // max(inputs, 20)))
         system = adam(start, problem, steps, judge=problem.take(slice(1))).system

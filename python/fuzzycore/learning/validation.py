@@ -9,7 +9,6 @@ import numpy as np
 from ..model.checks import Array
 from .problem import HeldOut, Problem
 
-FOLDS = 5
 FEWEST_ROWS = 10
 FEWEST_TIMED_ROWS = 50
 LATER_SHARES = (0.4, 0.6, 0.8, 1.0)  # each block of later rows runs from one of these to the next
@@ -20,10 +19,10 @@ class Fold(NamedTuple):
     held: Array
 
 
-def shuffled_folds(rows: int, enough: int) -> list[Fold]:
-    """Fifths of rows that are in no order, until `enough` rows have been held out."""
+def shuffled_folds(rows: int, enough: int, folds: int = 5) -> list[Fold]:
+    """Equal blocks of rows that are in no order, until `enough` rows have been held out."""
     every = np.arange(rows)
-    blocks = np.array_split(every, FOLDS)[: -(-enough * FOLDS // rows)]
+    blocks = np.array_split(every, folds)[: -(-enough * folds // rows)]
     blocks = [block[: max(enough, 2000)] for block in blocks]
     return [Fold(np.delete(every, block), block) for block in blocks]
 

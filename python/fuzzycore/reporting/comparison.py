@@ -130,12 +130,14 @@ def trial(model: Any, X: Any, y: Array, train: Array, test: Array) -> Trial:
     with one_thread():
         start = perf_counter()
         model.fit(*data)
+        fitted = perf_counter()
+        model.predict(asked[:1])  # a first call lays the model out, which is no cost per row
         middle = perf_counter()
         found = np.ravel(model.predict(asked))
         end = perf_counter()
     costs = {
         "parameters": parameter_count(model),
-        "fit s": middle - start,
+        "fit s": fitted - start,
         "predict µs/row": 1e6 * (end - middle) / len(found),
     }
     return Trial(found[test] if lagged else found, costs)
