@@ -39,6 +39,7 @@ class Blender:
         """The numbers of the rows that were blended, and the blends.
 
         A share `far` of the rows is blended with any other, and the rest with a neighbour.
+        Half as many again take one input from any other row instead.
         """
         rng, X = self.rng, self.X
         rows = np.arange(count) % len(self.neighbours)
@@ -47,4 +48,8 @@ class Blender:
         way = (X[others] - X[rows]) * self.varies
         swaps, along = rng.random(way.shape) < SWAPPED, rng.uniform(-0.3, 0.6, (count, 1))
         shares = np.where(rng.random((count, 1)) < 0.5, swaps, along)
-        return rows, X[rows] + way * (shares + rng.normal(0, JITTER, way.shape))
+        blends = X[rows] + way * (shares + rng.normal(0, JITTER, way.shape))
+        # Plants run at set values, so new rows often differ from an old one in a single input.
+        single = rng.integers(X.shape[1], size=(count, 1)) == np.arange(X.shape[1])
+        changed = np.where(single & self.varies, X[rng.integers(len(X), size=count)], X[rows])
+        return rows, np.where(rng.random((count, 1)) < 1.5 * far, changed, blends)
