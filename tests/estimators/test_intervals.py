@@ -33,7 +33,7 @@ def test_intervals_are_wider_where_the_noise_is_greater():
 
 def test_rows_in_time_order_are_calibrated_on_later_blocks():
     shares = []
-    for seed in range(4):
+    for seed in range(12):
         slow = lfilter([0.2], [1, -0.98], np.random.default_rng(seed).normal(size=(4, 800))).T
         X, y = slow[:, :3], slow[:, 0] + slow[:, 3]
         settings = {"solver": "anfis", "n_rules": 10, "max_epochs": 2, "random_state": 0}
@@ -44,7 +44,8 @@ def test_rows_in_time_order_are_calibrated_on_later_blocks():
         assert models[0].predictor_.calibration.time_order
         shares.append([covered(model, X[400:], y[400:]) for model in models])
     found, shuffled = np.mean(shares, axis=0)
-    assert found > 0.85 > shuffled
+    assert found > 0.8
+    assert shuffled < 0.6
 
 
 def test_a_designed_sweep_is_not_taken_for_time(shared):
