@@ -49,3 +49,13 @@ def test_a_paper_is_regenerated(run, name, line, plots):
     assert status == 0, errors
     assert line in out
     assert Path(f"{name}.html").read_text(encoding="utf-8").count("<img") == plots
+
+
+def test_compare_gives_the_same_errors_on_a_dask_cluster(run, bars):
+    distributed = pytest.importorskip("distributed")
+    arguments = (*COMPARE, "--model", "T1 SFLS", "--inputs", "exit_temp")
+    options = {"processes": False, "n_workers": 1, "dashboard_address": None}
+    with distributed.LocalCluster(protocol="inproc", **options) as cluster:
+        status, out, errors = run(*arguments, "--scheduler", cluster.scheduler_address)
+    assert status == 0, errors
+    assert out.partition("Paired")[2] == run(*arguments)[1].partition("Paired")[2] != ""
