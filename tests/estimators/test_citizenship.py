@@ -15,7 +15,13 @@ def wave(rows, seed=0):
     return X, np.sin(3 * X[:, 0]) + X[:, 1] ** 2
 
 
-@parametrize_with_checks([fz.FuzzyRegressor(n_rules=2, max_epochs=1), fz.FuzzyCMeans()])
+@parametrize_with_checks(
+    [
+        fz.FuzzyRegressor(n_rules=2, max_epochs=1),
+        fz.FuzzyCMeans(),
+        fz.GreyBoxRegressor(fz.FuzzyRegressor(n_rules=1, solver="lm", random_state=0), baseline=0),
+    ]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

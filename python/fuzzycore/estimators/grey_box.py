@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils import column_or_1d
 
 from ..learning.problem import Progress
 from ..model.checks import Array
@@ -59,6 +60,7 @@ class GreyBoxRegressor(PredictorRegressor):
             raise ValueError(f"X has 1 feature(s), the baseline {baseline!r}, and so no inputs")
         if Y.shape[1] > 1:
             raise ValueError(f"one baseline estimates one target, but y has {Y.shape[1]} columns")
+        column_or_1d(np.asarray(y), warn=True)
 
         at = table.columns.index(baseline)
         names = table.columns[:at] + table.columns[at + 1 :]
@@ -93,3 +95,8 @@ class GreyBoxRegressor(PredictorRegressor):
 
     def _n_threads(self) -> int | None:
         return self.estimator_.n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True  # on data in which no column estimates the target
+        return tags
