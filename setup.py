@@ -32,23 +32,24 @@ if X86:
     VARIANTS["avx2"] = ["/arch:AVX2"] if MSVC else AVX2
     VARIANTS["avx512"] = ["/arch:AVX512"] if MSVC else AVX512
 
-# GCC would clear each block of sums with `rep stos`, which costs a third of a small system's time.
-GCC_ONLY = "-fno-tree-loop-distribute-patterns"
+# GCC would clear each block of sums with `rep stos`, which costs a third of a small system's time,
+# and would pair the steps of an outer loop in a way that stops the inner one from vectorising.
+GCC_ONLY = ["-fno-tree-loop-distribute-patterns", "-fno-loop-unroll-and-jam"]
 
 
 class BuildKernels(build_ext):
     def build_extensions(self) -> None:
         if not MSVC and self.accepts(GCC_ONLY):
             for extension in self.extensions:
-                extension.extra_compile_args.append(GCC_ONLY)
+                extension.extra_compile_args.extend(GCC_ONLY)
         super().build_extensions()
 
-    def accepts(self, flag: str) -> bool:
+    def accepts(self, flags: list[str]) -> bool:
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "probe.c")
             source.write_text("int probe;\n")
             try:
-                self.compiler.compile([str(source)], folder, extra_postargs=[flag, "-Werror"])
+                self.compiler.compile([str(source)], folder, extra_postargs=[*flags, "-Werror"])
             except CompileError:
                 return False
         return True

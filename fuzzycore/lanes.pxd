@@ -84,18 +84,23 @@ cdef inline double norm(double a, double b) noexcept nogil:
 
 
 cdef inline double dot(Py_ssize_t count, const double* a, const double* b) noexcept nogil:
-    """In four running sums, which the compiler may not introduce on its own."""
-    cdef double part[4]
-    cdef Py_ssize_t group, j
-    for j in range(4):
+    """In eight running sums, which the compiler may not introduce on its own.
+
+    The first few terms come last and singly, as a back-substitution has only just stored them.
+    """
+    cdef double part[8]
+    cdef Py_ssize_t groups = max(count - 2, 0) // 8, head = count - 8 * groups, group, j
+    cdef double total = 0.0
+    for j in range(8):
         part[j] = 0.0
-    for j in range(count % 4):
-        part[0] = mad(a[j], b[j], part[0])
-    a, b = a + count % 4, b + count % 4
-    for group in range(count // 4):
-        for j in range(4):
-            part[j] = mad(a[4 * group + j], b[4 * group + j], part[j])
-    return (part[0] + part[1]) + (part[2] + part[3])
+    for group in range(groups - 1, -1, -1):
+        for j in range(8):
+            part[j] = mad(a[head + 8 * group + j], b[head + 8 * group + j], part[j])
+    for j in range(4):
+        total += part[j] + part[4 + j]
+    for j in range(head - 1, -1, -1):
+        total = mad(a[j], b[j], total)
+    return total
 
 
 cdef inline int64_t to_bits(double value) noexcept nogil:
