@@ -22,11 +22,11 @@ def test_diagnosis(race, benchmark, shared, fitted, job, who):
         fitted[who] = BASELINES[who](0).fit(*training)
 
     if job == "fit":
-        race("diagnosis, fit on 1,728 windows", who, fit, rounds=1)
+        race("diagnosis: fit on 1,728 windows", who, fit, rounds=1)
     else:
         if who not in fitted:
             fit()
         X = lose_bursts(X, 0.05, random_state=0) if job == "damaged" else X
-        race(f"diagnosis, per {job} window", who, lambda: fitted[who].predict(X), len(X))
+        race(f"diagnosis: per {job} window", who, lambda: fitted[who].predict(X), len(X))
     benchmark.extra_info["accuracy"] = accuracy = fitted[who].score(X, y)
     assert accuracy > 0.5

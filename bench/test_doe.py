@@ -7,7 +7,7 @@ from fuzzycore import doe
 
 RUNS = doe.paper_runs()
 PUBLISHED = {"f1": 8.802e-5, "f2": 9.137e-3}
-NETWORKS = "doe: best of 50 networks 3-8-1"
+NETWORKS = "designed experiments: best of 50 networks 3-8-1"
 
 
 def part(response, split):
@@ -18,13 +18,16 @@ def part(response, split):
 @pytest.mark.parametrize("response", PUBLISHED)
 def test_search_on_validation_runs(race, response):
     data = *part(response, "train"), *part(response, "validation")
-    job = f"doe: search of the widths, {response}"
+    job = f"designed experiments: search of the widths, {response}"
     model = race(job, "fuzzycore", lambda: doe.FactorialAnfis().fit(*data), rounds=3)
     assert model.validation_mse_ <= PUBLISHED[response]
 
 
 def test_search_by_cross_validation(race):
-    data, job = part("f2", "train"), "doe: cross-validated search of the widths, f2"
+    data, job = (
+        part("f2", "train"),
+        "designed experiments: cross-validated search of the widths, f2",
+    )
     model = race(job, "fuzzycore", lambda: doe.FactorialAnfis().fit(*data), rounds=3)
     assert model.score(*part("f2", "test")) > 0.5
 

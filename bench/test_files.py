@@ -7,12 +7,14 @@ import time
 from statistics import median
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
 import fuzzycore as fz
+from fuzzycore.reporting.metrics import rmse
 
 ROWS = 10_000_000
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
@@ -69,31 +71,29 @@ def command(folder, source, output):
     return seconds, int(kilobytes) * 1024 / 1e6
 
 
-def test_parquet_to_parquet(folder, capsys):
+def test_parquet_to_parquet(folder, note):
     runs = []
     for _ in range(3):
         process, steps = python(folder, "-c", SEPARATELY)
         runs.append([*command(folder, "bars.parquet", "out.parquet"), process, float(steps)])
     ours, megabytes, process, steps = np.median(runs, axis=0)
-    with capsys.disabled():
-        print(
-            f"\n{ROWS:,} rows, Parquet: {ours:.2f} s and {megabytes:.0f} MB; "
-            f"{ours / steps:.2f}x the three steps alone ({steps:.2f} s), "
-            f"{ours / process:.2f}x their process ({process:.2f} s)"
-        )
+    note(
+        "`predict`, ten million rows, Parquet to Parquet",
+        f"{ours:.2f} s and {megabytes:.0f} MB: {ours / steps:.2f}× the time of reading, predicting "
+        f"and writing alone, {ours / process:.2f}× that with its start-up",
+    )
     ours_and_theirs = (folder / name for name in ("out.parquet", "separately.parquet"))
     assert np.array_equal(*(pq.read_table(path)["prediction"] for path in ours_and_theirs))
     assert megabytes < 500
 
 
-def test_csv_to_csv(folder, capsys):
+def test_csv_to_csv(folder, note):
     seconds, megabytes = command(folder, "bars.csv", "out.csv")
-    with capsys.disabled():
-        print(f"\n{ROWS:,} rows, CSV: {seconds:.2f} s and {megabytes:.0f} MB")
+    note("`predict`, ten million rows, CSV to CSV", f"{seconds:.2f} s and {megabytes:.0f} MB")
     assert megabytes < 500
 
 
-def test_start_up(folder, capsys):
+def test_start_up(folder, note):
     programs = [
         ["-m", "fuzzycore", "--help"],
         ["-c", "import numpy"],
@@ -101,6 +101,24 @@ def test_start_up(folder, capsys):
     ]
     runs = [[python(folder, *program) for program in programs] for _ in range(15)]
     usage, numpy, load = (median(run[at][0] for run in runs) * 1e3 for at in range(3))
-    with capsys.disabled():
-        print(f"\n--help: {usage:.0f} ms; import and load: {load - numpy:.0f} ms more than numpy")
+    note("`fuzzycore --help`", f"{usage:.0f} ms")
+    note("Importing fuzzycore and loading a system", f"{load - numpy:.0f} ms more than numpy alone")
     assert b"predict" in runs[0][0][1]
+
+
+def test_fit_and_predict_on_the_power_plant(tmp_path, shared, note):
+    data = pd.read_csv(shared / "data/power_plant.csv")
+    data = data.iloc[np.random.default_rng(0).permutation(len(data))]
+    held = np.arange(len(data)) % 5 == 4
+    data[~held].to_csv(tmp_path / "train.csv", index=False)
+    data[held].to_csv(tmp_path / "test.csv", index=False)
+    commands = [
+        ["fit", "train.csv", "--target", "PE", "--model", "EWH IT3 NSFLS-1 (OLS-BP)", "-o", "m.fz"],
+        ["predict", "m.fz", "test.csv", "-o", "out.csv"],
+    ]
+    seconds = sum(python(tmp_path, "-m", "fuzzycore", *command)[0] for command in commands)
+    result = pd.read_csv(tmp_path / "out.csv")
+    note(
+        "`fit` of the type-3 paper's system on 7,655 power-plant rows, then `predict`",
+        f"{seconds:.1f} s, with a test RMSE of {rmse(result['prediction'], result['PE']):.2f}",
+    )

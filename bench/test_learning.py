@@ -9,8 +9,8 @@ import fuzzycore as fz
 from fuzzycore.learning.anfis import anfis
 
 EPOCHS = 10
-ANFIS = "ANFIS epoch: 3,700 rows, 2 inputs, 25 linear rules"
-CMEANS = "fuzzy c-means: 10,000 x 3, 25 clusters, 100 iterations"
+ANFIS = "fit: an ANFIS epoch, 3,700 rows, 2 inputs, 25 linear rules"
+CMEANS = "fit: fuzzy c-means, 10,000 x 3, 25 clusters, 100 iterations"
 POINTS = np.random.default_rng(0).normal(size=(10_000, 3))
 
 
@@ -57,12 +57,3 @@ def test_cmeans_of_highfis(race):
         return peer.FuzzyCMeans(25, max_iter=100, tol=0, random_state=0).fit(POINTS)
 
     assert len(race(CMEANS, "highfis", fit, rounds=5).cluster_centers_) == 25
-
-
-@pytest.mark.parametrize("rows", [1, 10_000])
-@pytest.mark.parametrize("contender", ["fuzzycore", "its own system"])
-def test_the_estimators_overhead(race, bars, rows, contender):
-    model = fz.zoo.make("T1 ANFIS", n_jobs=1, calibrate=False).fit(*bars)
-    system, X = model.system_, np.resize(bars[0], (rows, 2))
-    calls = {"fuzzycore": lambda: model.predict(X), "its own system": lambda: system.predict(X, 1)}
-    assert len(race(f"FuzzyRegressor.predict: {rows:,} rows", contender, calls[contender])) == rows

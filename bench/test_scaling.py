@@ -41,6 +41,19 @@ def test_ten_times_the_rows_or_rules(note, kind):
     )
 
 
+def test_the_estimators_overhead(note):
+    X, y = fz.datasets.hot_strip_mill(10_000, return_X_y=True)
+    model = fz.zoo.make("T1 ANFIS", n_jobs=1, calibrate=False).fit(X[:500], y[:500])
+    system, row = model.system_, X[:1]
+    ours, own, one = times(
+        lambda: model.predict(X), lambda: system.predict(X, 1), lambda: model.predict(row)
+    )
+    note(
+        "`FuzzyRegressor.predict`",
+        f"{ours / own:.2f}× its system's time on 10,000 rows, and {one * 1e6:.1f} µs on one",
+    )
+
+
 @pytest.mark.parametrize("solver", ["auto", "anfis", "ols-bp", "bp-bp"])
 def test_fitting_ten_times_the_rows(note, solver):
     X = np.random.default_rng(0).random((10_000, 3))

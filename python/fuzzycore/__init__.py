@@ -10,16 +10,21 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from . import datasets as datasets
+    from . import diagnosis as diagnosis
+    from . import doe as doe
     from . import kernels as kernels
     from . import reference as reference
     from . import shapes as shapes
     from .estimators import zoo as zoo
+    from .estimators.clustering import FuzzyCMeans as FuzzyCMeans
+    from .estimators.grey_box import GreyBoxRegressor as GreyBoxRegressor
     from .estimators.regressor import FuzzyRegressor as FuzzyRegressor
     from .formats.c_export import export_c as export_c
     from .formats.fis import read_fis as read_fis
     from .formats.fis import write_fis as write_fis
     from .formats.model_file import load as load
     from .formats.model_file import save as save
+    from .learning.anfis import anfis as anfis
     from .learning.least_squares import RecursiveLeastSquares as RecursiveLeastSquares
     from .model.levels import Levels as Levels
     from .model.predictor import Predictor as Predictor
@@ -27,34 +32,37 @@ if TYPE_CHECKING:
     from .model.rule_base import Variable as Variable
     from .model.silence import NoRuleWarning as NoRuleWarning
     from .model.system import FuzzySystem as FuzzySystem
+    from .online.sensor import SoftSensor as SoftSensor
     from .reporting import plots as plots
+    from .reporting.comparison import compare as compare
 
-# Where each public name lives. A name that ends its path is that module itself.
+# Where each public name lives. If that module has no such name, it is the module itself.
 _HOMES = {
     "FuzzyCMeans": "estimators.clustering",
     "FuzzyRegressor": "estimators.regressor",
     "FuzzySystem": "model.system",
     "GreyBoxRegressor": "estimators.grey_box",
     "Levels": "model.levels",
+    "NoRuleWarning": "model.silence",
     "Predictor": "model.predictor",
     "RecursiveLeastSquares": "learning.least_squares",
     "SoftSensor": "online.sensor",
-    "compare": "reporting.comparison",
-    "NoRuleWarning": "model.silence",
     "Variable": "model.rule_base",
-    "export_c": "formats.c_export",
-    "plots": "reporting.plots",
-    "read_fis": "formats.fis.reader",
-    "shapes": "shapes",
-    "write_fis": "formats.fis.writer",
+    "anfis": "learning.anfis",
+    "compare": "reporting.comparison",
     "datasets": "datasets",
     "diagnosis": "diagnosis",
     "doe": "doe",
+    "export_c": "formats.c_export",
     "karnik_mendel": "model.reduction",
     "kernels": "kernels",
     "load": "formats.model_file",
+    "plots": "reporting.plots",
+    "read_fis": "formats.fis.reader",
     "reference": "reference",
     "save": "formats.model_file",
+    "shapes": "shapes",
+    "write_fis": "formats.fis.writer",
     "zoo": "estimators.zoo",
 }
 __all__ = list(_HOMES)
@@ -64,7 +72,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'fuzzycore' has no attribute {name!r}")
     module = import_module(f"fuzzycore.{_HOMES[name]}")
-    found = module if _HOMES[name].rpartition(".")[2] == name else getattr(module, name)
+    found = getattr(module, name, module)
     globals()[name] = found
     return found
 

@@ -31,8 +31,9 @@ def wave(rows, inputs=2, seed=0):
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_learns_a_curved_surface(solver, kind, consequent, tnorm):
     model = FuzzyRegressor(kind, solver=solver, consequent=consequent, tnorm=tnorm, random_state=0)
-    model.set_params(n_rules=16, calibrate=False)
-    assert model.fit(*wave(150)).score(*wave(300, seed=1)) > 0.93  # a plane scores 0.6
+    model.set_params(n_rules=25, calibrate=False)
+    least = 0.93 if solver == "rbf" else 0.97  # its units have one width each; a plane scores 0.6
+    assert model.fit(*wave(300)).score(*wave(300, seed=1)) > least
     assert model.system_.is_interval == (kind != "t1")
     assert (model.system_.levels is not None) == (kind in ("gt2", "it3"))
 
@@ -43,11 +44,12 @@ def test_rules_come_from_a_small_grid_or_from_clusters(inputs, rules):
     assert model.system_.n_rules == rules
 
 
+@pytest.mark.parametrize("consequent", ["constant", "linear"])
 @pytest.mark.parametrize("solver", SOLVERS)
-def test_units_and_origins_do_not_matter(solver):
+def test_units_and_origins_do_not_matter(solver, consequent):
     X, y = wave(60)
     model = fz.zoo.make("EWH IT3 NSFLS-1 (OLS-BP)", solver=solver, calibrate=False)
-    plain = model.set_params(random_state=0).fit(X, y).predict(X)
+    plain = model.set_params(random_state=0, consequent=consequent).fit(X, y).predict(X)
     X = X * [1e4, 0.5] + [1e9, 0.5]
     assert_allclose((model.fit(X, 550 + 150 * y).predict(X) - 550) / 150, plain, atol=1e-6)
 

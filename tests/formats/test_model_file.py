@@ -52,7 +52,12 @@ def test_files_of_format_version_1_open():
     assert_allclose(system.predict([[0.5, 0.5], [-99, -99]]), [15, 10])
     assert system.input_names == ("a", "b")
     assert len(system.levels) == 7
-    assert_allclose(fz.load(FIXTURES / "v1_regressor.fz").predict([[0.5]]), 2, atol=0.05)
+    regressor = fz.load(FIXTURES / "v1_regressor.fz")
+    assert_allclose(regressor.predict_interval([[0.5]]), 2, atol=0.05)
+    assert_allclose(regressor.partial_fit([[0.2]], [1.4]).predict([[0.5]]), 2, atol=0.05)
+    rules = fz.load(FIXTURES / "v1_rule_base.fz")
+    assert rules.describe().endswith("if x is not low or x is high then y is big with weight 0.5")
+    assert_allclose(rules.predict([[0.0], [1.0]]), [1, 3])
     assert_allclose(fz.load(FIXTURES / "v1_least_squares.fz").coef_, [1, 2])
 
 

@@ -4,7 +4,7 @@ A *table* is the user's rows as float64, (rows, columns), with each category rep
 position in the column's list of categories, and NaN for a value that is missing.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,6 +87,30 @@ class Encoding:
         if strict:
             rows.require_finite(0, rows.count)
         return np.where(finite, table, np.nan)
+
+    def tables(self, X: Any, step: int) -> tuple[int, Iterator[Array]]:
+        """The number of rows, and their table `step` rows at a time."""
+        if not self.codes:
+            rows = Rows(X, len(self.columns), self.columns)
+            return rows.count, rows.blocks(step)
+        columns = [X[name] for name in self.columns if name in X] if isinstance(X, Mapping) else [X]
+        counts = {len(column) if hasattr(column, "__len__") else 0 for column in columns}
+        if len(counts) != 1 or (count := counts.pop()) <= step:
+            whole = self.table(X)
+            return len(whole), iter([whole])
+        return count, (self._part(X, slice(at, at + step)) for at in range(0, count, step))
+
+    def _part(self, X: Any, rows: slice) -> Array:
+        def cut(values: Any) -> Any:
+            return getattr(values, "iloc", values)[rows]
+
+        try:
+            if isinstance(X, Mapping):
+                return self.table({name: cut(X[name]) for name in self.columns if name in X})
+            return self.table(cut(X))
+        except ValueError:
+            self.table(X)  # for an error that counts rows from the start
+            raise
 
     def inputs(self, table: Array, earlier: Array | None = None) -> Array:
         """(rows, inputs), with NaN where a value is missing or lies before the `earlier` rows."""

@@ -15,7 +15,7 @@ from .record import Record
 from .rows import Rows
 from .system import FuzzySystem
 
-BLOCK_VALUES = 1 << 20  # of the system's inputs, held at a time
+BLOCK_VALUES = 1 << 18  # of the system's inputs, held at a time
 WIDENING = 4.0  # an interval is twice as wide a quarter of the training range beyond it
 
 
@@ -110,7 +110,8 @@ class Predictor(Record):
         """The low and high ends between which that share of measurements is expected to fall."""
         half = self._map(lambda _, inputs: self.half_width(inputs, coverage), X, history)
         middle = self.predict(X, n_threads, history=history)
-        return middle - half, middle + half
+        low = middle - half
+        return low, np.add(middle, half, out=half)
 
     def outside(self, X: Any, margin: float = 0.0, *, history: Any = None) -> Array:
         """(rows,): True where an input is beyond its training range by over `margin` of it."""
@@ -161,22 +162,28 @@ class Predictor(Record):
         return rows[max(len(rows) - depth, 0) :]
 
     def _map(self, answer: Callable[[Array, Array], Array], X: Any, history: Any) -> Array:
+        """The answers for all rows, which are converted a block at a time."""
+        step = max(BLOCK_VALUES // self.system.n_inputs, 1)
         if self.is_plain and self.system.input_names is None:
             rows = Rows(X, len(self.columns), None)  # its columns count by position
-            X = rows.take(0, rows.count)
-        table, earlier = self.encoding.table(X), None
-        if depth := self.encoding.depth:
-            past = table[:0]
-            if history is not None:
-                past = self.encoding.table(history, argument="history")
-            still = np.repeat((past if len(past) else table)[:1], depth, axis=0)
-            earlier = self.remember(past, still)
-        answers, step = [], max(BLOCK_VALUES // self.system.n_inputs, 1)
-        for start in range(0, max(len(table), 1), step):
-            part = table[start : start + step]
-            answers.append(answer(part, self.encoding.inputs(part, earlier)))
-            earlier = self.remember(part, earlier)
-        return np.concatenate(answers)
+            count, tables = rows.count, rows.blocks(step)
+        else:
+            count, tables = self.encoding.tables(X, step)
+        start, earlier = 0, None
+        for table in tables:
+            if not start and self.encoding.depth:
+                earlier = self._before(table, history)
+            part = answer(table, self.encoding.inputs(table, earlier))
+            if not start:
+                result = np.empty((count, *part.shape[1:]), part.dtype)
+            result[start : start + len(part)] = part
+            start, earlier = start + len(part), self.remember(table, earlier)
+        return result
+
+    def _before(self, table: Array, history: Any) -> Array:
+        past = table[:0] if history is None else self.encoding.table(history, argument="history")
+        still = np.repeat((past if len(past) else table)[:1], self.encoding.depth, axis=0)
+        return self.remember(past, still)
 
 
 def predictor_of(model: Any) -> Predictor:
@@ -186,8 +193,9 @@ def predictor_of(model: Any) -> Predictor:
     predictor = getattr(model, "predictor_", model)
     if isinstance(predictor, Predictor):
         return predictor
-    if type(model).__module__.startswith("fuzzycore.") and hasattr(model, "fit"):
+    fitted = any(name.endswith("_") for name in getattr(model, "__dict__", ()))
+    if type(model).__module__.startswith("fuzzycore.") and hasattr(model, "fit") and not fitted:
         raise ValueError(f"this {type(model).__name__} is not fitted; call fit first")
     raise TypeError(
-        f"expected a FuzzySystem or a fitted fuzzycore regressor, not {type(model).__name__}"
+        f"expected a FuzzySystem or a fitted fuzzy regressor, not {type(model).__name__}"
     )

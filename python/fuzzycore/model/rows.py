@@ -1,6 +1,6 @@
 """Users' rows of inputs, in whatever container, handed over a slice at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,12 @@ class Rows:
             return np.array([column[start:stop] for column in self._columns], np.float64).T
         part = self._array[start:stop]
         return part if part.dtype == np.float64 and part.flags.aligned else part.astype(np.float64)
+
+    def blocks(self, step: int) -> Iterator[Array]:
+        """Finite rows, `step` at a time. No rows make one empty block."""
+        for start in range(0, max(self.count, 1), step):
+            self.require_finite(start, start + step)
+            yield self.take(start, start + step)
 
     def require_finite(self, start: int, stop: int) -> None:
         part = self.take(start, stop)

@@ -119,6 +119,12 @@ def compare(
     )
 
 
+def fit_named(name: str, X: Any, y: Any, baseline: str | None, seed: int) -> Any:
+    """The model that `compare` knows by that name, fitted on all rows."""
+    ((model, columns),) = _entries([name], X, baseline, seed).values()
+    return model.fit(columns, y)
+
+
 def trial(model: Any, X: Any, y: Array, train: Array, test: Array) -> Trial:
     """Fit a copy of `model` and predict, on one thread so that the times are comparable."""
     model, rows = clone(model), getattr(X, "iloc", X)

@@ -68,15 +68,16 @@ def compare(
     if time_order:
         require_oldest_first(table)
     rows = training_rows(table, replace(columns, baseline=baseline))
+    baseline, models = baseline and table.find(baseline), models or USUAL
     with on_cluster(scheduler), progress_bar("Comparing") as progress:
         found = comparison.compare(
-            models or USUAL,
+            models,
             rows.X,
             rows.y,
             folds=folds,
             time_order=time_order,
             tolerance=tolerance,
-            baseline=baseline and table.find(baseline),
+            baseline=baseline,
             random_state=seed,
             n_jobs=-1 if len(rows.y) > comparison.SERIAL_ROWS or scheduler else None,
             progress=progress,
@@ -100,5 +101,10 @@ def compare(
             sections.add_errors(
                 page, rows.y, found.predictions[name], str(rows.y.name), "held-out rows"
             )
+        fuzzy = found.predictions.columns[: len(models)]
+        best = next(name for name in found.summary.index if name in fuzzy)
+        page.heading(f"The best fuzzy system, fitted on all rows: {best}")
+        model = comparison.fit_named(models[fuzzy.get_loc(best)], rows.X, rows.y, baseline, seed)
+        sections.add_model(page, model.predictor_)
         page.save(report)
         click.echo(f"\nSaved {report}")

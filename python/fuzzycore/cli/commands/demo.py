@@ -31,7 +31,7 @@ def demo(output: str, data: str | None) -> None:
     from ...reporting.metrics import rmse
 
     bars = hot_strip_mill(2 * BARS).round(
-        dict.fromkeys([*INPUTS, "model_estimate", "entry_temp"], 2)
+        dict.fromkeys([*INPUTS, "model_estimate", "model_pi", "entry_temp"], 2)
     )
     held = np.random.default_rng(0).permutation(2 * BARS) < BARS
     train, test = bars[~held], bars[held]

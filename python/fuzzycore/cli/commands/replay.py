@@ -100,7 +100,7 @@ def replay(
         cells = with_results(table.cells, {"status": pa.array(result.statuses), **columns})
         write_all(job, [cells], output)
     if plot or report:
-        _write_pictures(result, title, lines, name, plot, report)
+        _write_pictures(result, predictor, title, lines, name, plot, report)
     click.echo("\n".join([title, "", text_table(backtest.HEADER, result.rows()), "", *lines]))
 
 
@@ -141,7 +141,13 @@ def _in_time_order(table: Table, time: str | None) -> tuple[Table, Array | None,
 
 
 def _write_pictures(
-    result: Any, title: str, lines: list[str], name: str, plot: str | None, report: str | None
+    result: Any,
+    predictor: Predictor,
+    title: str,
+    lines: list[str],
+    name: str,
+    plot: str | None,
+    report: str | None,
 ) -> None:
     from matplotlib.figure import Figure
 
@@ -163,4 +169,5 @@ def _write_pictures(
             page.table(("product", "bias at the end"), biases.items())
         page.heading("The sensor's errors")
         sections.add_errors(page, result.measured, result.estimates[SENSOR], name, "replayed rows")
+        sections.add_model(page, predictor)
         page.save(report)

@@ -9,7 +9,7 @@ from ...model.rule_base import Clause, Linear, Rule, RuleBase, Variable, assembl
 from ...model.sets import FuzzySet
 from ...model.system import FuzzySystem
 from ..atomic import PathLike
-from ..text import decode
+from ..text import encoding_of
 from . import vocabulary
 from .syntax import Line, read_numbers, split_sections, unquote
 
@@ -23,8 +23,11 @@ def read_fis(path: PathLike, fallback: Any = None) -> FuzzySystem:
     Where no rule fires, MATLAB answers with the middle of the output's range. Here the answer is
     NaN and a warning, unless `fallback` is "midpoint" or a number.
     """
+    data = Path(path).read_bytes()
     try:
-        base = _rule_base(split_sections(decode(Path(path).read_bytes())))
+        if (encoding := encoding_of(data)) is None:
+            raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
+        base = _rule_base(split_sections(data.decode(encoding).removeprefix("\ufeff")))
         return assemble(base._replace(settings=base.settings | {"fallback": fallback}))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None

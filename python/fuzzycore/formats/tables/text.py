@@ -11,11 +11,11 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.csv
 
+from ..text import encoding_of
 from .layout import HEAD_ROWS, Layout, find_layout
 from .options import Source
 
 BLOCK = 1 << 21  # characters in a chunk
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # left to itself, the detector takes cp1252 for Big5
 SEPARATORS = "\t;|,"  # of equals the first wins, as commas may be decimal marks
 
 
@@ -41,17 +41,13 @@ def _encoding(file: IO[bytes], source: Source) -> str:
     while (block := file.read(BLOCK)).isascii():
         if not block:
             return "utf_8"
-    from charset_normalizer import from_bytes
-
-    sample = block if b"\0" in block else block + file.readline(BLOCK)
-    found = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    possible = [name for match in found for name in match.could_be_from_charset]
-    if not possible:
+    found = encoding_of(block if b"\0" in block else block + file.readline(BLOCK))
+    if found is None:
         raise ValueError(
             f"{source.name} is not a table in UTF-8, UTF-16 or Windows-1252 text, Excel or "
             "Parquet; if it is text, give its --encoding"
         )
-    return min(possible, key=ENCODINGS.index)
+    return found
 
 
 def _chunks(text: IO[str], source: Source) -> Iterator[Any]:
