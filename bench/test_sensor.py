@@ -69,7 +69,8 @@ def test_latency(note, stream, contender, tmp_path):
     median, tail = np.percentile(times / 1000, [50, 99.9], axis=0)
     note(
         f"A bar in {contender}: the median and the 99.9th percentile",
-        f"estimate {median[0]:.2f} and {tail[0]:.1f} µs, observe {median[1]:.2f} and {tail[1]:.1f} µs",
+        f"estimate {median[0]:.2f} and {tail[0]:.1f} µs, "
+        f"observe {median[1]:.2f} and {tail[1]:.1f} µs",
     )
 
 
