@@ -17,7 +17,7 @@ demo: install
 	$(BIN)/fuzzycore demo
 
 test: install
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n logical --maxprocesses 4 -p no:benchmark
 
 lint: install
 	$(BIN)/ruff check .

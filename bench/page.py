@@ -27,7 +27,8 @@ Unless a case says otherwise, a system has 2 inputs and 25 rules, GT2 and IT3 ha
 Mamdani outputs have 201 points, and a batch is 1,000 rows. A batch of 1 is `predict_one` on a list.
 Systems and rows are random and seeded; `bench/systems.py` makes them. "numpy products" is our own
 hand-written matrix form of a type-1 system. No peer that we could install runs non-singleton inputs
-or levels.
+or levels. The rivals of the diagnoser and the sensor are other, simpler models, not the same
+computation; [the diagnoser's page](diagnosis.md) compares their accuracy.
 """
 
 

@@ -98,7 +98,7 @@ def ferrifuzz(system, batch):
     peer = ff.FuzzySystem(
         and_method=system.tnorm,
         defuzz_method="centroid" if mamdani or system.is_interval else "weighted_average",
-        type_reduction="height" if system.is_interval and not mamdani else "km",
+        type_reduction="cos" if system.is_interval and not mamdani else "km",
         resolution=mamdani.points if mamdani else 200,
         clamp_inputs=False,
     )

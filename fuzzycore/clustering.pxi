@@ -17,7 +17,10 @@ def cmeans_pass(
     cdef bint summing = memberships is None
     cdef Table rows = table_of(X)
     cdef Block* block = NULL
+    cdef Py_ssize_t size = summing * clusters * (inputs + 1) * cmeans.PARTS
+    cdef Memory parts = Memory(size)
     with nogil:
+        memset(parts.data, 0, size * sizeof(double))
         for r in range(BLOCK):
             x[inputs * BLOCK + r] = 1.0
         while start < X.shape[0]:
@@ -29,11 +32,13 @@ def cmeans_pass(
                 for r in range(BLOCK):
                     weight[r] = weights[start + r] if r < count else 0.0
                 objective += cmeans.pull(
-                    clusters, inputs, exponent, x, weight, nearest, largest, cells, &sums[0, 0]
+                    clusters, inputs, exponent, x, weight, nearest, largest, cells, parts.data
                 )
             else:
                 for r in range(count):
                     for k in range(clusters):
                         memberships[start + r, k] = cells[k * BLOCK + r]
             start += BLOCK
+        for k in range(size):
+            (&sums[0, 0])[k // cmeans.PARTS] += parts.data[k]
     return objective

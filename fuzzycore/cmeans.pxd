@@ -5,6 +5,10 @@ from libc.math cimport INFINITY, pow
 from fuzzycore.lanes cimport BLOCK, Source, Target, dot, mad, smaller
 
 
+cdef enum:
+    PARTS = 8  # a sum is kept as a vector until the pass ends
+
+
 cdef inline void measure(
     Py_ssize_t clusters, Py_ssize_t inputs, Source centres, Source x, Target cells, Target nearest
 ) noexcept nogil:
@@ -49,11 +53,21 @@ cdef inline void share(
             cells[k * BLOCK + r] *= largest[r]
 
 
+cdef inline void add_products(Source a, Source b, Target parts) noexcept nogil:
+    cdef Py_ssize_t j, group
+    cdef double total
+    for j in range(PARTS):
+        total = parts[j]
+        for group in range(BLOCK // PARTS):
+            total = mad(a[group * PARTS + j], b[group * PARTS + j], total)
+        parts[j] = total
+
+
 cdef inline double pull(
     Py_ssize_t clusters, Py_ssize_t inputs, double exponent, Source x, Source weights,
     Source nearest, Source largest, Source cells, Target sums,
 ) noexcept nogil:
-    """Add to `sums`, [cluster][input] with the mass last, and return the block's objective."""
+    """Add to `sums`, [cluster][input, then the mass][part], and return the block's objective."""
     cdef double mass[BLOCK]
     cdef Py_ssize_t k, q, r
     for k in range(clusters):
@@ -64,7 +78,7 @@ cdef inline double pull(
             for r in range(BLOCK):
                 mass[r] = pow(cells[k * BLOCK + r], exponent) * weights[r]
         for q in range(inputs + 1):  # the last line of x is ones
-            sums[k * (inputs + 1) + q] += dot(BLOCK, mass, x + q * BLOCK)
+            add_products(mass, x + q * BLOCK, sums + (k * (inputs + 1) + q) * PARTS)
     # At the best memberships, a row's sum of u**m * d**2 needs only its nearest cluster.
     for r in range(BLOCK):
         mass[r] = nearest[r] * (largest[r] if exponent == 2 else pow(largest[r], exponent - 1))

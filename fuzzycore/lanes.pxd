@@ -84,20 +84,18 @@ cdef inline double norm(double a, double b) noexcept nogil:
 
 
 cdef inline double dot(Py_ssize_t count, const double* a, const double* b) noexcept nogil:
-    """In eight running sums, which the compiler may not introduce on its own.
+    """In four running sums, which the compiler may not introduce on its own.
 
-    The first few terms come last and singly, as a back-substitution has only just stored them.
+    It runs backward, as a back-substitution has only just stored the first terms.
     """
-    cdef double part[8]
-    cdef Py_ssize_t groups = max(count - 2, 0) // 8, head = count - 8 * groups, group, j
-    cdef double total = 0.0
-    for j in range(8):
-        part[j] = 0.0
-    for group in range(groups - 1, -1, -1):
-        for j in range(8):
-            part[j] = mad(a[head + 8 * group + j], b[head + 8 * group + j], part[j])
+    cdef double part[4]
+    cdef Py_ssize_t head = count % 4, group, j
     for j in range(4):
-        total += part[j] + part[4 + j]
+        part[j] = 0.0
+    for group in range(count // 4 - 1, -1, -1):
+        for j in range(4):
+            part[j] = mad(a[head + 4 * group + j], b[head + 4 * group + j], part[j])
+    cdef double total = (part[0] + part[2]) + (part[1] + part[3])
     for j in range(head - 1, -1, -1):
         total = mad(a[j], b[j], total)
     return total
