@@ -30,8 +30,8 @@ hand-written matrix form of a type-1 system. No peer that we could install runs 
 or levels. The rivals of the diagnoser and the sensor are other, simpler models, not the same
 computation; [the diagnoser's page](diagnosis.md) compares their accuracy.
 
-The arithmetic limit is taken as the rate at which BLAS multiplies matrices in the same run. A kernel
-can pass 100% of it, because the processor adds and compares in units that BLAS leaves idle.
+The arithmetic limit is taken as the rate at which BLAS multiplies matrices in the same run. A
+kernel can pass 100% of it, because the processor adds and compares in units that BLAS leaves idle.
 """
 
 

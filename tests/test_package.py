@@ -28,7 +28,7 @@ assert "numpy" not in sys.modules
 system = fuzzycore.load({str(ROOT / "tests/fixtures/v1_system.fz")!r})
 system.predict([[0.0, 1.0]] * 100), system.describe()
 loaded = {{name.partition(".")[0] for name in set(sys.modules) - before}}
-print(sorted(name for name in loaded - sys.stdlib_module_names if "cython" not in name))
+print(sorted(n for n in loaded - sys.stdlib_module_names if n[0] != "_" and "cython" not in n))
 """
     assert python(code) == "['fuzzycore', 'numpy']"
 

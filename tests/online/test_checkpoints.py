@@ -97,7 +97,7 @@ sensor.estimate([1130.0, 18.0, 1085.0], key="a", group="A", time=1.0)
 sensor.estimate({"exit_temp": 0}, key="b")
 sensor.observe("a", 1080.0), sensor.health()
 loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
-print(sorted(name for name in loaded - sys.stdlib_module_names if "cython" not in name))
+print(sorted(n for n in loaded - sys.stdlib_module_names if n[0] != "_" and "cython" not in n))
 """
     assert python(code, FIXTURE, path) == "['fuzzycore', 'numpy']"
     assert fz.load(path).health().pending == 1

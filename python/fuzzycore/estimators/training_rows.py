@@ -31,6 +31,7 @@ class Table(NamedTuple):
 
 def read_inputs(X: Any) -> Table:
     """Text and categorical columns of a data frame are categories."""
+    checks.require_dense("X", X)  # one kind of sparse array is also a mapping
     labels = list(X if isinstance(X, Mapping) else getattr(X, "columns", ()))
     if not (is_named(X) and labels and all(isinstance(name, str) for name in labels)):
         values = check_array(X, input_name="X", **LENIENT)
