@@ -31,8 +31,8 @@ class Table(NamedTuple):
 
 def read_inputs(X: Any) -> Table:
     """Text and categorical columns of a data frame are categories."""
-    checks.require_dense("X", X)  # one kind of sparse array is also a mapping
-    labels = list(X if isinstance(X, Mapping) else getattr(X, "columns", ()))
+    # One kind of sparse array is also a mapping; check_array refuses it below.
+    labels = list(X.keys() if isinstance(X, Mapping) else getattr(X, "columns", ()))
     if not (is_named(X) and labels and all(isinstance(name, str) for name in labels)):
         values = check_array(X, input_name="X", **LENIENT)
         Rows(values, values.shape[1], None).require_finite(0, len(values))

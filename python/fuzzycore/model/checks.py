@@ -15,14 +15,10 @@ MAX_ALPHAS = 100_000
 MAX_PARAMETER = 1e290
 
 
-def require_dense(name: str, value: Any) -> None:
-    if hasattr(type(value), "tocsr"):
-        raise ValueError(f"{name} is sparse; pass a dense array, as from {name}.toarray()")
-
-
 def as_numbers(name: str, value: Any) -> Array:
     """`value` as an array of real numbers, not copied if it is one already."""
-    require_dense(name, value)
+    if hasattr(value, "tocsr"):
+        raise ValueError(f"{name} is sparse; pass a dense array, as from {name}.toarray()")
     if hasattr(value, "filled") and np.any(value.mask):
         value = value.astype(float).filled(np.nan)
     try:
