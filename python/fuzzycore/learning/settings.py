@@ -8,7 +8,8 @@ import numpy as np
 from ..model import checks
 from ..model.checks import Array
 from ..model.levels import WEIGHTINGS, Levels
-from ..model.system import TNORMS, FuzzySystem
+from ..model.system import FuzzySystem
+from ..model.system_checks import TNORMS
 from .placement import PLACEMENTS
 from .problem import Units
 

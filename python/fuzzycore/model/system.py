@@ -16,13 +16,11 @@ from .record import Record
 from .rows import Rows, default_names, one_row
 from .sets import Sets
 from .silence import warn_of_silent_rows
-from .system_checks import TNORMS, checked_fields
+from .system_checks import checked_fields
 from .threads import THREAD_NS, over_rows
 
 if TYPE_CHECKING:
     from .explanation import Explanation
-
-__all__ = ["TNORMS", "FuzzySystem"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
