@@ -15,9 +15,10 @@ METHOD = """# Speed
 
 `make peers bench` writes this page from one run; the peers bring PyTorch with them. Times are
 medians on one thread, for one row unless a case says otherwise. A ratio is the other's time over
-ours, so above 1 we are faster. A peer's answer is checked against ours before it is timed, and it
-is given its rows in the form that it likes best. A slow one is given fewer rows. Memory is the
-peak that one of our calls allocates, its result included.
+ours, so above 1 we are faster. A peer's predictions are checked against ours before it is timed:
+to 1e-9 of the consequents' span, or 1e-6 for ex-fuzzy, 1e-4 for highfis's float32 and 1e-2 for
+ferrifuzz's Mamdani centroids. It is given its rows in the form that it likes best. A slow one is
+given fewer rows. Memory is the peak that one of our calls allocates, its result included.
 
 {machine}
 
