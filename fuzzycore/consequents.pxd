@@ -10,6 +10,7 @@ cdef struct Consequents:  # of one output
     const double* spread    # [rule]
     const double* slope     # [input][rule], or NULL
     const int* order        # [level, then s = 0][end][rule]: rules from that end inward, or NULL
+    const int* swaps        # how that order changes, for the walk; or NULL
 
 
 cdef inline void consequent_centres(

@@ -8,12 +8,13 @@ from libc.string cimport memset
 
 from fuzzycore.consequents cimport Consequents, consequent_centres
 from fuzzycore.gaussian cimport Antecedents
+from fuzzycore.first_piece cimport first_side
 from fuzzycore.lanes cimport Row, Source, Target
 from fuzzycore.levels cimport LevelTable, Piece, shrink_consequents, shrink_firing
 from fuzzycore.reduction cimport iterate_unsorted, mirror, weighted_average
 from fuzzycore.set_gradients cimport chain_to_sets, credits_size
 from fuzzycore.sweep cimport Sweep, advance
-from fuzzycore.sweep_start cimport first_side, start_sweeps
+from fuzzycore.sweep_start cimport start_sweeps
 from fuzzycore.system cimport Scratch, System
 
 

@@ -14,6 +14,7 @@ from fuzzycore.reduction cimport (
 from fuzzycore.sweep cimport run_sweeps
 from fuzzycore.sweep_start cimport start_sweeps
 from fuzzycore.system cimport Scratch, System
+from fuzzycore.walk cimport walk_levels
 
 
 cdef inline void reduce_shapes(
@@ -108,6 +109,9 @@ cdef inline void reduce_output(
         for j in range(2 * n):
             total[j] = mad(table.weight[level], ends[j], total[j])
     if not table.swept:
+        return
+    if c.swaps != NULL:
+        walk_levels(width, table, rules, work.lower, work.upper, work.centre, c, work.places, total)
         return
     start_sweeps(width, table, rules, work.lower, work.upper, work.centre, c, ends, work.sweeps)
     run_sweeps(table, 2 * n, work.sweeps)

@@ -6,7 +6,7 @@
 # same order at either width, so its result does not depend on the rows around it.
 
 from libc.math cimport fma, hypot, sqrt
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -111,3 +111,8 @@ cdef inline double from_bits(int64_t bits) noexcept nogil:
     cdef double value
     memcpy(&value, &bits, 8)
     return value
+
+
+cdef inline Py_ssize_t lowest_bit(uint64_t bits) noexcept nogil:
+    """Its position, which is its exponent as a double."""
+    return ((to_bits(<double><int64_t>(bits & -bits)) >> 52) & 2047) - 1023

@@ -16,7 +16,7 @@ cdef struct Zone:
 
 cdef struct LevelTable:
     Py_ssize_t count
-    Py_ssize_t swept        # the first so many are left to the sweep, never the last one
+    Py_ssize_t swept        # the first so many are left to the sweep or the walk, never the last one
     double swept_weight
     double gentle_tilt      # the least for which one series serves all the swept levels
     Py_ssize_t zones, bins
@@ -33,6 +33,19 @@ cdef struct Piece:
     # value at s = 0 plus (linear * s + square * s**2) / (1 + tilt * s).
     Py_ssize_t start, stop
     double linear, square, tilt
+
+
+cdef inline void switch_rule(
+    Piece* piece, double swing, double offset, double spread
+) noexcept nogil:
+    """Move a rule from its upper firing to its lower, or back if `swing` is negative.
+
+    `swing` is upper - lower over the sum of the middle firings, and `offset` is the rule's mirrored
+    centre less the end's value at s = 0.
+    """
+    piece.linear = mad(-swing, offset, piece.linear)
+    piece.square = mad(swing, spread, piece.square)
+    piece.tilt -= swing
 
 
 cdef inline void shrink_firing(

@@ -11,7 +11,7 @@ from libc.math cimport fabs, sqrt
 from libc.stdint cimport INT64_MAX, int64_t
 
 from fuzzycore.lanes cimport BLOCK, Source, Target, larger, mad, smaller, to_bits
-from fuzzycore.levels cimport LevelTable, Piece, levels_up_to, sum_pieces
+from fuzzycore.levels cimport LevelTable, Piece, levels_up_to, sum_pieces, switch_rule
 
 
 cdef enum:
@@ -126,12 +126,9 @@ cdef inline void slide_window(Sweep* sweep, double last) noexcept nogil:
 cdef inline void cross(Sweep* sweep, double last, Piece* piece) noexcept nogil:
     """After `look_ahead`, hand over the formula in force and move to the next."""
     cdef Py_ssize_t j = sweep.crossed
-    cdef double swing = sweep.side[j] * sweep.swing[j]
     piece[0] = sweep.piece
     sweep.position = smaller(sweep.position + sweep.root[j], last)
-    sweep.piece.linear = mad(-swing, sweep.offset[j], sweep.piece.linear)
-    sweep.piece.square = mad(swing, sweep.spread[j], sweep.piece.square)
-    sweep.piece.tilt -= swing
+    switch_rule(&sweep.piece, sweep.side[j] * sweep.swing[j], sweep.offset[j], sweep.spread[j])
     sweep.slack *= sweep.growth
     sweep.side[j] = -sweep.side[j]
 

@@ -1,65 +1,18 @@
 # Where each sweep starts, and which rules can cross its output at all.
 
-from libc.math cimport INFINITY, copysign, fabs
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int64_t
 
 from fuzzycore.consequents cimport Consequents
-from fuzzycore.lanes cimport BLOCK, Source, Target, Width, lanes, larger, mad, smaller, to_bits
-from fuzzycore.levels cimport LevelTable
+from fuzzycore.first_piece cimport Formulas, first_side, start_formulas
+from fuzzycore.lanes cimport BLOCK, Source, Width, lanes, larger, lowest_bit, smaller
+from fuzzycore.levels cimport LevelTable, Piece
 from fuzzycore.reduction cimport mirror
 from fuzzycore.sweep cimport GROUP, Sweep, is_ranked, widen_window
 
 
 cdef enum:
     WORD = 62  # rules whose flags share an integer
-
-
-cdef inline double first_side(double centre, double average) noexcept nogil:
-    """The side that a rule starts on for the left end; the right end has the opposite."""
-    return copysign(1.0, average - centre)
-
-
-cdef inline void start_formulas(
-    Width* width, Py_ssize_t rules, Source lower, Source upper, Source centre, Source spread,
-    Target average, Sweep* sweeps,
-) noexcept nogil:
-    """The first piece of each sweep, [end][lane]."""
-    cdef double mass[BLOCK]
-    cdef double mass_spread[BLOCK]
-    cdef double gaps[BLOCK]
-    cdef double gap_offset[BLOCK]
-    cdef double gap_spread[BLOCK]
-    cdef Py_ssize_t n = lanes(width), i, r, j, end
-    cdef double firing, gap, inverse
-    cdef Sweep* sweep
-    for r in range(n):
-        mass[r] = average[r] = mass_spread[r] = gaps[r] = gap_offset[r] = gap_spread[r] = 0.0
-    for i in range(rules):
-        for r in range(n):
-            j = i * n + r
-            firing = upper[j] + lower[j]  # twice the middle, as the gaps are twice theirs
-            mass[r] += firing
-            average[r] = mad(firing, centre[j], average[r])
-            mass_spread[r] = mad(firing, spread[i], mass_spread[r])
-    for r in range(n):
-        average[r] /= mass[r]
-    for i in range(rules):
-        for r in range(n):
-            j = i * n + r
-            gap = first_side(centre[j], average[r]) * (upper[j] - lower[j])
-            gaps[r] += gap
-            gap_offset[r] = mad(gap, centre[j] - average[r], gap_offset[r])
-            gap_spread[r] = mad(gap, spread[i], gap_spread[r])
-    for r in range(n):
-        inverse = 1 / mass[r]
-        for end in range(2):
-            sweep = sweeps + end * n + r
-            sweep.piece.start = sweep.count = 0
-            sweep.piece.linear = (gap_offset[r] - mass_spread[r]) * inverse
-            sweep.piece.square = -mirror(end) * gap_spread[r] * inverse
-            sweep.piece.tilt = mirror(end) * gaps[r] * inverse
-            sweep.origin, sweep.inverse = mirror(end) * average[r], 2 * inverse
-            sweep.position = sweep.total = 0.0
 
 
 cdef inline void rank_rules(Sweep* sweep) noexcept nogil:
@@ -138,7 +91,8 @@ cdef inline void start_sweeps(
     An end plus s times the least spread only falls as s grows, which bounds where it can be. A
     rule whose consequent stays outside those bounds, or whose gap is lost in rounding, is fixed.
     """
-    cdef double average[BLOCK]
+    cdef Formulas start
+    cdef const double* average = start.origin
     cdef double floor[BLOCK]
     cdef int64_t flags[BLOCK]
     cdef Py_ssize_t n = lanes(width), end, word, first, i, r, count
@@ -146,7 +100,12 @@ cdef inline void start_sweeps(
     cdef const int* order = NULL
     cdef int64_t bits
     cdef Sweep* sweep
-    start_formulas(width, rules, lower, upper, centre, c.spread, average, sweeps)
+    start_formulas(width, rules, lower, upper, centre, c.spread, &start)
+    for r in range(2 * n):
+        sweep = sweeps + r
+        sweep.piece = Piece(0, 0, start.linear[r], start.square[r], start.tilt[r])
+        sweep.origin, sweep.inverse = start.origin[r], start.inverse[r]
+        sweep.count, sweep.position, sweep.total = 0, 0.0, 0.0
     for i in range(rules):
         least, most = smaller(least, c.spread[i]), larger(most, c.spread[i])
     for end in range(2):
@@ -165,8 +124,7 @@ cdef inline void start_sweeps(
                 sweep, bits = sweeps + end * n + r, flags[r]
                 count = sweep.count
                 while bits != 0 and count <= table.most_crossing:
-                    # The exponent of the lowest flag, as a double, is its position.
-                    i = first + (to_bits(<double>(bits & -bits)) >> 52) - 1023
+                    i = first + lowest_bit(bits)
                     i = i if order == NULL else order[i]
                     fill_slot(
                         sweep, count, i, i * n + r, lower, upper, centre, c.spread, sign, average[r]

@@ -9,7 +9,7 @@ import numpy as np
 from .. import kernels
 from . import parameters
 from .checks import Array
-from .level_plan import LevelPlan, plan_levels
+from .level_plan import LevelPlan, Lines, plan_levels
 from .output_sets import OutputSets, Sampled
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 JOINS = ("product", "min", "max", "probor", "sum")  # as in fuzzycore/rules.pxd
 DEFUZZIFIERS = ("average", "sum", "centroid", "bisector", "mom", "som", "lom")  # and mamdani.pxd
-MOST_PRESORTED = 2_000_000  # levels x rules x outputs; 16 MB of orders
 
 
 class TablePlan(NamedTuple):
@@ -56,7 +55,6 @@ class EnginePlan(NamedTuple):
     table: TablePlan | None
     levels: LevelPlan
     defuzzifier: int
-    order: Array | None
     output_sets: list[GridPlan]
     outputs: Array
 
@@ -70,10 +68,6 @@ def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
     linear, interval = system.slopes is not None, system.is_interval
     averaged = system.defuzzifier == "average"
     levels = system.levels if interval else None
-    presorted = averaged and interval and not linear and not trainable
-    if levels is not None and len(levels) * own.consequents.size > MOST_PRESORTED:
-        presorted = False
-    plan = plan_levels(levels, system.n_rules, presorted, sweep=averaged)
 
     outputs = np.tile([1, -np.inf, np.inf, np.nan], (system.n_outputs, 1))
     if system.fallback is not None:
@@ -95,13 +89,8 @@ def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
         for group in (own.consequents, own.consequent_spreads, own.slopes):
             group.T[...] /= outputs[:, 0]
 
-    order = None
-    if presorted:
-        mirrored = np.stack([own.consequents, -own.consequents], axis=1)[:, None]
-        shrink = np.append(plan.shrink, 0)[:, None, None]
-        ends = mirrored - shrink * own.consequent_spreads[:, None, None]
-        order = np.argsort(ends, kind="stable").astype(np.intc, order="C")
-
+    fixed = averaged and interval and not linear and not trainable
+    lines = Lines(own.consequents, own.consequent_spreads) if fixed else None
     return kernels.active.Engine(
         EnginePlan(
             parameters=vector,
@@ -112,9 +101,8 @@ def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
             minimum=system.tnorm == "min",
             linear=linear,
             table=None if system.has_plain_rules else plan_table(system)._replace(moving=trainable),
-            levels=plan,
+            levels=plan_levels(levels, system.n_rules, lines, averaged),
             defuzzifier=DEFUZZIFIERS.index(system.defuzzifier),
-            order=order,
             output_sets=grids,
             outputs=outputs,
         )

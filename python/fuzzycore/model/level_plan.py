@@ -1,15 +1,19 @@
-"""A table of levels, laid out for the kernels' sweep (fuzzycore/sweep.pxd)."""
+"""A table of levels, laid out for the kernels (fuzzycore/walk.pxd and sweep.pxd)."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from .. import kernels
 from .checks import Array
 from .levels import Levels
 
 MOMENTS = 32  # as in fuzzycore/levels.pxd
+MOST_PRESORTED = 2_000_000  # levels x rules x outputs; 16 MB of orders
+SWAP = 0.2  # nanoseconds a row in a batch
+MOST_SWAPS = 16  # for each rule, as a row on its own pays ten times that
 MOST_CROSSING = 4096  # the sweep has 13 bits for a rule's slot
-# The sweep loses about 1e-16 / (1 - s) of accuracy, so levels nearer to 1 are reduced one by one.
+# The walk and the sweep lose about 1e-16 / (1 - s) of accuracy, so higher levels go one by one.
 LAST_SWEPT = 1 - 1e-3
 # A series that falls by this much a term is down to 3e-12 after the 28 terms that are kept.
 FALL = 0.385
@@ -22,10 +26,25 @@ class Zone(NamedTuple):
     centre: float
 
 
+class Lines(NamedTuple):
+    """Constant consequents that will not change, (outputs, rules). Their ends are lines in s."""
+
+    centres: Array
+    spreads: Array
+
+    def order(self, shrink: Array) -> Array:
+        """(outputs, levels and then s = 0, ends, rules): the rules from each end inward."""
+        mirrored = np.stack([self.centres, -self.centres], axis=1)[:, None]
+        ends = mirrored - np.append(shrink, 0)[:, None, None] * self.spreads[:, None, None]
+        return np.argsort(ends, kind="stable").astype(np.intc, order="C")
+
+
 class LevelPlan(NamedTuple):
     shrink: Array
     weights: Array
+    order: Array | None
     swept: int = 0
+    swaps: tuple[Array, ...] = ()  # for the walk; the rest are for the sweep
     zones: tuple[Zone, ...] = ()
     gentle_tilt: float = 0
     moments: Array = np.zeros((1, MOMENTS))
@@ -33,14 +52,30 @@ class LevelPlan(NamedTuple):
     most_crossing: int = 0
 
 
-def plan_levels(levels: Levels | None, n_rules: int, presorted: bool, sweep: bool) -> LevelPlan:
-    """`presorted` says that the consequents' order is known, which makes single levels cheap."""
+def plan_levels(
+    levels: Levels | None, n_rules: int, lines: Lines | None, averaged: bool
+) -> LevelPlan:
+    """Level by level, by the walk or by the sweep, whichever should be quickest."""
     shrink, weights = merged_levels(levels)
-    swept = int(np.searchsorted(shrink[:-1], LAST_SWEPT, side="right"))
+    swept = int(np.searchsorted(shrink[:-1], LAST_SWEPT, side="right")) if averaged else 0
+    order = None
+    if lines and len(shrink) * lines.centres.size <= MOST_PRESORTED:
+        order = lines.order(shrink)
+    plain = LevelPlan(shrink, weights, order)
     # Nanoseconds a row, roughly, as measured. In a large system a larger share of the rules cross.
-    direct = swept * (0.55 * n_rules + 4 if presorted else 2.2 * n_rules + 16)
-    if not sweep or direct < 90 + n_rules * min(4 + n_rules / 8, 20):
-        return LevelPlan(shrink, weights)
+    direct = swept * (2.2 * n_rules + 16 if order is None else 0.65 * n_rules + 4)
+    sweep = 90 + n_rules * min(4 + n_rules / 8, 20)
+    walk = 15 + n_rules + 1.5 * swept
+    if lines and order is not None and walk < min(direct, sweep):
+        room = swept + int(min((min(direct, sweep) - walk) / SWAP, MOST_SWAPS * n_rules))
+        swaps = tuple(
+            kernels.active.line_swaps(centres, spreads, start, shrink[:swept], room)
+            for centres, spreads, start in zip(*lines, order[:, -1], strict=True)
+        )
+        if all(own is not None for own in swaps):
+            return plain._replace(swept=swept, swaps=swaps)
+    if direct < sweep:
+        return plain
     zones = _zones(shrink[:swept])
     # The series falls by |tilt| * reach / (1 + tilt * centre), and tilt is at most 1.
     centre = zones[0].centre
@@ -50,7 +85,7 @@ def plan_levels(levels: Levels | None, n_rules: int, presorted: bool, sweep: boo
     # A crossing takes about 40 ns, and up to a nanosecond for each other rule that may cross.
     most_crossing = min(n_rules, int(3 * np.sqrt(direct)), MOST_CROSSING)
     moments = _moments(shrink, weights, zones)
-    return LevelPlan(shrink, weights, swept, zones, gentle_tilt, moments, below, most_crossing)
+    return LevelPlan(shrink, weights, order, swept, (), zones, gentle_tilt, moments, below, most_crossing)
 
 
 def merged_levels(levels: Levels | None) -> tuple[Array, Array]:
