@@ -8,9 +8,7 @@ from fuzzycore.levels cimport LevelTable, shrink_consequents, shrink_firing
 from fuzzycore.mamdani cimport (
     AVERAGE, CENTROID, WEIGHTED_SUM, OutputSets, aggregate, merge_rules, pick_point,
 )
-from fuzzycore.reduction cimport (
-    iterate_unsorted, least_sum, mirror, scan_sorted, weighted_average,
-)
+from fuzzycore.reduction cimport least_sum, mirror, reduce_unsorted, scan_sorted, weighted_average
 from fuzzycore.sweep cimport run_sweeps
 from fuzzycore.sweep_start cimport start_sweeps
 from fuzzycore.system cimport Scratch, System
@@ -52,7 +50,6 @@ cdef inline void reduce_level(
     double* ends,
 ) noexcept nogil:
     """The mirrored ends of one level, [end][lane]. Levels follow one another in `ends`."""
-    cdef double switch[BLOCK]
     cdef const Consequents* c = system.consequents + output
     cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, end
     cdef double shrink = system.levels.shrink[level]
@@ -75,7 +72,7 @@ cdef inline void reduce_level(
             if system.defuzzifier == WEIGHTED_SUM:
                 least_sum(width, rules, lower, upper, work.value, ends + end * n)
             else:
-                iterate_unsorted(width, rules, lower, upper, work.value, warm, ends + end * n, switch)
+                reduce_unsorted(width, rules, lower, upper, work.value, warm, ends + end * n)
 
 
 cdef inline void reduce_output(

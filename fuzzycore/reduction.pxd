@@ -8,6 +8,10 @@ from libc.stdint cimport int64_t
 from fuzzycore.lanes cimport BLOCK, Source, Target, Width, lanes, larger, mad, smaller
 
 
+cdef enum:
+    MOST_PAIRED = 7  # rules; with more, iterating is quicker than weighing every pair
+
+
 cdef inline double mirror(Py_ssize_t end) noexcept nogil:
     """The sign that turns end 0 (left) or 1 (right) into a left end."""
     return 1.0 - 2.0 * end
@@ -82,6 +86,38 @@ cdef inline void scan_sorted(
         right[r] = top[1][r] / bottom[1][r]
 
 
+cdef inline void weigh_pairs(
+    Width* width, Py_ssize_t rules, Source lower, Source upper, Source value, Target result
+) noexcept nogil:
+    """The Karnik-Mendel left end for a few consequents `value`, [rule][lane], in any order.
+
+    A rule takes its upper firing if the end is not below it: that is, if the rules below it at
+    their upper firings do not outweigh those above it at their lower. Each is decided on its own.
+    """
+    cdef double balance[BLOCK]
+    cdef double top[BLOCK]
+    cdef double bottom[BLOCK]
+    cdef Py_ssize_t n = lanes(width), k, other, i, r
+    cdef double lever, firing, low, up
+    for r in range(n):
+        top[r] = bottom[r] = 0.0
+    for k in range(rules):
+        for r in range(n):
+            balance[r] = 0.0
+        for other in range(rules - 1):
+            i = other + (other >= k)
+            for r in range(n):
+                lever = value[i * n + r] - value[k * n + r]
+                balance[r] += smaller(lower[i * n + r] * lever, upper[i * n + r] * lever)
+        for r in range(n):
+            low, up = lower[k * n + r], upper[k * n + r]
+            firing = up if balance[r] >= 0 else low
+            top[r] = mad(firing, value[k * n + r], top[r])
+            bottom[r] += firing
+    for r in range(n):
+        result[r] = top[r] / bottom[r]
+
+
 cdef inline void iterate_unsorted(
     Width* width, Py_ssize_t rules, Source lower, Source upper, Target value, bint warm,
     Target result, Target switch,
@@ -132,3 +168,15 @@ cdef inline void iterate_unsorted(
             trial[r] = result[r] * (1 - 1e-12)
     for r in range(n):
         result[r] += least[r]
+
+
+cdef inline void reduce_unsorted(
+    Width* width, Py_ssize_t rules, double* lower, double* upper, double* value, bint warm,
+    double* result,
+) noexcept nogil:
+    """The left end by whichever of the two is quicker. `value` may be changed."""
+    cdef double switch[BLOCK]
+    if rules <= MOST_PAIRED:
+        weigh_pairs(width, rules, lower, upper, value, result)
+    else:
+        iterate_unsorted(width, rules, lower, upper, value, warm, result, switch)

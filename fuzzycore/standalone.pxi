@@ -6,7 +6,7 @@ from fuzzycore.curves cimport curve_depths
 from fuzzycore.givens cimport Factor, absorb, substitute
 from fuzzycore.lanes cimport Target, from_bits, to_bits
 from fuzzycore.powers cimport exp2_flushed
-from fuzzycore.reduction cimport iterate_unsorted
+from fuzzycore.reduction cimport reduce_unsorted
 
 
 cdef inline double power_of_two(double value) noexcept nogil:
@@ -18,7 +18,6 @@ cdef bint reduce_intervals(
     double* result, Py_ssize_t end_stride,
 ) noexcept nogil:
     """Both ends for cells that are used up. False if they are not proper intervals."""
-    cdef double switch[BLOCK]
     cdef double peak[BLOCK]
     cdef double unit[BLOCK]
     cdef double inverse[BLOCK]
@@ -44,8 +43,8 @@ cdef bint reduce_intervals(
             j = i * n + r
             lower[j], upper[j] = lower[j] * peak[r], upper[j] * peak[r]
             left[j], right[j] = left[j] * inverse[r], -right[j] * inverse[r]
-    iterate_unsorted(width, rules, lower, upper, left, False, result, switch)
-    iterate_unsorted(width, rules, lower, upper, right, False, result + end_stride, switch)
+    reduce_unsorted(width, rules, lower, upper, left, False, result)
+    reduce_unsorted(width, rules, lower, upper, right, False, result + end_stride)
     for r in range(n):
         result[r], result[end_stride + r] = result[r] * unit[r], 0.0 - result[end_stride + r] * unit[r]
     return True

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fuzzycore as fz
+from fuzzycore.model.level_plan import Lines, plan_levels
 from oracles import brute_force, random_rows, random_system
 
 gaussian = fz.FuzzySystem.gaussian
@@ -42,6 +43,35 @@ def test_many_levels(levels):
     system = random_system(rng, rules=6, levels=levels, mean_spread=0.2)
     X = random_rows(rng, system, 4)
     assert_allclose(system.type_reduce(X), fz.reference.type_reduce(system, X), atol=1e-10, rtol=0)
+
+
+@pytest.mark.parametrize("method", ["walk", "sweep"])
+@pytest.mark.parametrize("seed", range(30))
+def test_each_way_through_the_levels_on_constant_consequents(method, seed):
+    rng = np.random.default_rng(seed)
+    levels = fz.Levels.type3(15) if method == "walk" else fz.Levels.general(900)
+    system = random_system(rng, rules=int(rng.choice([3, 9, 30])), levels=levels, slopes=None)
+    if not system.is_interval:
+        system = replace(system, consequent_spreads=1)
+    lines = Lines(system.consequents.T.copy(), system.consequent_spreads.T.copy())
+    plan = plan_levels(levels, system.n_rules, lines, averaged=True)
+    assert plan.swaps if method == "walk" else plan.zones
+    X = random_rows(rng, system, 45)
+    assert_allclose(system.type_reduce(X), fz.reference.type_reduce(system, X), atol=1e-9, rtol=0)
+    assert_array_equal(system.predict(X), [system.predict_one(x) for x in X])
+
+
+@pytest.mark.parametrize("flip", [1, -1])
+def test_consequent_ends_that_all_meet_at_one_level(flip):
+    spreads = np.arange(8.0)
+    levels = fz.Levels(np.linspace(0, 1, 17), np.ones(17))
+    system = gaussian(
+        spreads[:, None], 2, flip * spreads / 2, mean_spread=0.5, consequent_spread=spreads,
+        levels=levels,
+    )  # fmt: skip
+    X = np.linspace(-3, 10, 12)[:, None]
+    expected = np.transpose([brute_force(system, x) for x in X])
+    assert_allclose(system.type_reduce(X), expected, atol=1e-12, rtol=0)
 
 
 def test_more_rules_than_a_block_holds():

@@ -26,7 +26,8 @@ def test_known_answers(reduce, lower, upper, left, right, expected):
 
 
 @pytest.mark.parametrize("rules", [1, 2, 3, 5])
-def test_hard_cases_match_exact_arithmetic(rules):
+@pytest.mark.parametrize("copies", [1, 8])  # few rules are weighed in pairs, and more are iterated
+def test_hard_cases_match_exact_arithmetic(rules, copies):
     rng = np.random.default_rng(rules)
     shape = (150, rules)
     upper = 10.0 ** -rng.choice([0, 0.3, 8, 16, 40, 250], shape) * (rng.random(shape) < 0.8)
@@ -35,8 +36,9 @@ def test_hard_cases_match_exact_arithmetic(rules):
     left = 1000 + rng.choice([0, 1e-13, 1, 2, 2.5], shape)
     right = left + rng.choice([0, 1], shape)
     arguments = np.array([lower, upper, left, right])
-    arguments.flags.writeable = False
     expected = np.transpose([exact_corners(*row) for row in arguments.swapaxes(0, 1)])
+    arguments = np.tile(arguments, copies)
+    arguments.flags.writeable = False
     found = fz.karnik_mendel(*arguments)
     assert_allclose(found, expected, atol=1e-10, rtol=0)
     assert_allclose(fz.reference.karnik_mendel(*arguments), expected, atol=1e-10, rtol=0)

@@ -63,7 +63,8 @@ def plan_levels(
         order = lines.order(shrink)
     plain = LevelPlan(shrink, weights, order)
     # Nanoseconds a row, roughly, as measured. In a large system a larger share of the rules cross.
-    direct = swept * (2.2 * n_rules + 16 if order is None else 0.65 * n_rules + 4)
+    unsorted = min(2.2 * n_rules + 16, 0.45 * n_rules**2 + 2)
+    direct = swept * (unsorted if order is None else 0.65 * n_rules + 4)
     sweep = 90 + n_rules * min(4 + n_rules / 8, 20)
     walk = 15 + n_rules + 1.5 * swept
     if lines and order is not None and walk < min(direct, sweep):
