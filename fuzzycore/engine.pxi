@@ -102,6 +102,11 @@ cdef class Engine:
         self.block_scratch = scratch_size(system, BLOCK)
         place_scratch(&self.row_scratch, system, 1, self.reserve(scratch_size(system, 1)))
 
+    def refresh(self):
+        """After a trainable engine's `parameters` have been changed."""
+        if self.system.plain:
+            derive_constants(&self.system.antecedents)
+
     cdef double* reserve(self, size_t count) except NULL:
         cdef Memory memory = Memory(count)
         self.reserved.append(memory)

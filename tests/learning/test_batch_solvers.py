@@ -37,7 +37,7 @@ def test_adams_gradients_match_finite_differences(make, spread, linear):
     expected = approx_fprime(
         point, lambda at: 200 * problem.error(coordinates.system_at(system, at)) ** 2
     )
-    found = make(system, point.astype(np.float32), problem, problem.weights)(np.arange(200))
+    found = make(system, point.astype(np.float32), problem, problem.weights, np.inf)(np.arange(200))
     assert_allclose(found[free], expected[free], rtol=1e-3, atol=1e-2)
 
 
@@ -52,9 +52,10 @@ def test_levenberg_marquardt_recovers_the_system_that_made_the_rows(spread):
     )
 
 
-def test_the_gaussian_process_gradient_matches_finite_differences():
+@pytest.mark.parametrize("rough", [[], [0.3, -0.4, -1]])
+def test_the_gaussian_process_gradient_matches_finite_differences(rough):
     _, problem = case()
     data = problem.X[:40], np.tanh(problem.X[:40]), np.sin(problem.X[:40, 0]), problem.weights[:40]
-    settings = np.array([-0.5, 0.2, -1, 0.3, 0.6, 0.9, -3])
+    settings = np.array([-0.5, 0.2, -1, *rough, 0.3, 0.6, 0.9, -1, -3])
     expected = approx_fprime(settings, lambda at: gaussian_process._cost(at, *data)[0], 1e-6)
     assert_allclose(gaussian_process._cost(settings, *data)[1], expected, atol=1e-3)

@@ -23,17 +23,21 @@ def coordinates_of(system: FuzzySystem) -> Array:
     return point
 
 
-def system_at(system: FuzzySystem, point: Array) -> FuzzySystem:
+def parameters_at(system: FuzzySystem, point: Array) -> Array:
     vector = point.astype(np.float64)
     own = parameters.groups(system, vector)
     own.sigmas[:] = 1 / own.sigmas
     own.mean_spreads[:] *= own.sigmas
-    return parameters.unpack(system, vector)
+    return vector
 
 
-def convert_gradients(system: FuzzySystem, gradients: Array) -> None:
-    """Turn derivatives by the parameters, along the last axis, into those by the coordinates."""
-    sets, count = system.sets, len(system.sets)
+def system_at(system: FuzzySystem, point: Array) -> FuzzySystem:
+    return parameters.unpack(system, parameters_at(system, point))
+
+
+def convert_gradients(system: FuzzySystem, vector: Array, gradients: Array) -> None:
+    """Turn derivatives by the parameters at `vector`, along the last axis, into the coordinates'."""
+    sets, count = parameters.groups(system, vector), len(system.sets)
     by_spread, by_sigma = gradients[..., count : 2 * count], gradients[..., 2 * count : 3 * count]
     by_sigma *= -(sets.sigmas**2)
     if system.is_interval:

@@ -24,14 +24,15 @@ from .validation import FEWEST_ROWS
 MOST_RULES = 64
 CLOSE = 0.02  # of the committee's squared error: a gap to it that is not worth more rules
 CLOSEST = 1e-8  # of the target's variance
-BLENDS_PER_ROW = 50
-MOST_BLENDS = 30_000
+BLENDS_PER_ROW = 60
+MOST_BLENDS = 50_000
 MOST_VALUES = 3_000_000  # in the rows that the rules learn from
 FAR_BLENDS = 0.2  # fewer beyond 1,000 rows, which leave few gaps to fill
 STRAYS = 0.08  # as a share of the blends
 STRAY_WEIGHT = 0.1
-TRIAL_STEPS = 1000
-STEPS = 15_000
+LIMIT = 1.5  # of the committee's RMSE: a greater gap is an outlier's, and not worth a rule
+TRIAL_STEPS = 3000
+STEPS = 45_000
 KERNEL_STEPS = 1500
 POLISH_WORK = 5e10  # floating-point operations
 POLISH_EPOCHS = 25
@@ -87,12 +88,13 @@ class _School:
         real, strays = problem.X[:most], blender.stray(int(STRAYS * len(blends)))
         taught = self._taught(np.vstack([real, blends, strays]))
         taught.weights[len(real) + len(blends) :] = STRAY_WEIGHT
-        again = np.arange(max(len(blends) // 6 - len(real), 0)) % len(real)
+        again = np.arange(max(len(blends) // 2 - len(real), 0)) % len(real)
         order = problem.rng.permutation(np.r_[np.arange(len(taught.X)), again])
         self.lessons = taught.take(order)
         self.exam = self._taught(blender.draw(min(10 * rows, 4000), 0)[1])
         noise = np.mean([committee.shuffled.mean_square() for committee in committees])
         self.close = max(CLOSE * float(noise), CLOSEST)
+        self.outlying = LIMIT * np.sqrt(self.close / CLOSE)
         self.effort = min(1, rows / 300) ** 2
         self.limit = 10 * STEPS if epochs is None else EPOCH * epochs
 
@@ -108,13 +110,14 @@ class _School:
             return Solution(system, [judge.error(start), judge.error(system)])
         # Many rows earn larger batches, and wide systems get fewer steps to bound the work.
         steps *= self.effort
-        growth = np.clip(len(self.problem.X) / 2000, 1, 4) if steps > TRIAL_STEPS else 1
-        steps *= min(1, 2500 / (start.rules.size * start.n_outputs))
+        growth = np.clip(len(self.problem.X) / 2000, 2, 4) if steps > TRIAL_STEPS else 1
+        steps *= min(1, 800 / (start.rules.size * start.n_outputs))
         return adam(
             start,
             stage,
             int(min(max(steps, EPOCH), self.limit)),
             batch=int(BATCH * growth),
+            limit=self.outlying,
             judge=judge,
         )
 

@@ -1,16 +1,18 @@
-"""A Gaussian process with a Matern 3/2 kernel, as one of the default solver's teachers.
+"""A Gaussian process, as one of the default solver's teachers.
 
-scikit-learn's holds an (n, n, inputs) array to tune its length scales, and cannot warp its inputs.
+Its covariance is a smooth term, Matern 3/2, and optionally a rough one that falls off with the
+city-block distance. The rough term holds what rows share because they share a set value or a day.
+scikit-learn's process has no such term, cannot warp its inputs, and holds an (n, n, inputs) array.
 """
 
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 from scipy.optimize import minimize
 
+from .. import kernels
 from ..model.checks import Array
-from .linear_algebra import squared_distances
 from .problem import Problem
 
 TUNING_ROWS = 700
@@ -21,66 +23,68 @@ UNIFORM = np.sqrt(12) * (QUANTILES - 0.5)  # the quantiles of a uniform input of
 
 
 class GaussianProcess:
-    """Each input has a length scale, and a warp from 0 (as it is) to 1 (spread evenly by rank).
+    """Each input has a length scale in each term, and a warp from 0 (none) to 1 (even by rank).
 
-    Both are tuned once, by the marginal likelihood of the first rows, which must be in no order.
+    All are tuned once, by the marginal likelihood of the first rows, which must be in no order.
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, *, rough: bool) -> None:
         self.knots = []
         for knots in np.quantile(problem.X, QUANTILES, axis=0).T:
             values, which = np.unique(knots, return_inverse=True)
             self.knots.append((values, np.bincount(which, UNIFORM) / np.bincount(which)))
         inputs, part = len(self.knots), problem.take(slice(TUNING_ROWS))
-        found = minimize(
+        logs = np.repeat([-0.5, 1] if rough else [0], inputs) - 0.5 * np.log(inputs)
+        self.settings = minimize(
             _cost,
-            np.r_[np.full(inputs, -0.5 * np.log(inputs)), np.full(inputs, 0.5), -3],
-            args=(part.X, self._ranked(part.X) - part.X, part.Y[:, 0], part.weights),
+            np.r_[logs, np.full(inputs, 0.5), -2.5, -3.5 if rough else -3],
+            args=(part.X, self._shift(part.X), part.Y[:, 0], part.weights),
             jac=True,
             method="L-BFGS-B",
-            bounds=[(-8, 3)] * inputs + [(0, 1)] * inputs + [(-20, 3)],
+            bounds=[(-8, 4)] * len(logs) + [(0, 1)] * inputs + [(-20, 3)] * 2,
             options={"maxfun": EVALUATIONS, "ftol": 1e-4},
         ).x
-        self.scales, self.warps, self.noise = (
-            np.exp(found[:inputs]),
-            found[inputs:-1],
-            np.exp(found[-1]),
-        )
 
     def fit(self, problem: Problem) -> Callable[[Array], Array]:
         part = problem.take(slice(MOST_ROWS))
-        known = self._place(part.X)
-        factor = _factor(_kernel(known, known)[0], self.noise / part.weights)
+        known, (share, noise) = self._place(part.X), np.exp(self.settings[-2:])
+        factor = _factor(_covariance(known, known, share), noise / part.weights)
         dual = lapack.dpotrs(factor, part.Y[:, 0], lower=True)[0]
 
         def predict(X: Array) -> Array:
-            placed, step = self._place(X), max(32, 50_000 // len(known))
-            blocks = (placed[start : start + step] for start in range(0, len(X), step))
-            return np.concatenate([_kernel(block, known)[0] @ dual for block in blocks])
+            placed = self._place(X)
+            blocks = (placed[:, start : start + 50] for start in range(0, len(X), 50))
+            return np.concatenate([_covariance(block, known, share) @ dual for block in blocks])
 
         return predict
 
-    def _ranked(self, X: Array) -> Array:
-        return np.column_stack([np.interp(x, *own) for x, own in zip(X.T, self.knots, strict=True)])
+    def _shift(self, X: Array) -> Array:
+        ranked = [np.interp(x, *own) for x, own in zip(X.T, self.knots, strict=True)]
+        return np.column_stack(ranked) - X
 
     def _place(self, X: Array) -> Array:
-        return self.scales * (X + self.warps * (self._ranked(X) - X))
+        return _placed(self.settings, X, self._shift(X))
 
 
-def _kernel(A: Array, B: Array) -> tuple[Array, Array]:
-    """(1 + r) exp(-r), and its second factor."""
-    distances = squared_distances(A, B)
-    np.minimum(np.sqrt(distances, out=distances), 100, out=distances)
-    decay = np.exp(-distances)
-    distances += 1
-    distances *= decay
-    return distances, decay
+def _placed(settings: Array, X: Array, shift: Array) -> Array:
+    """(terms, rows, inputs). `settings` is each term's log scales, the warps, and two more logs."""
+    *logs, warps = settings[:-2].reshape(-1, X.shape[1])
+    return np.ascontiguousarray(np.exp(logs)[:, None] * (X + warps * shift))
 
 
-def _factor(kernel: Array, noise: Array) -> Array:
+def _covariance(A: Array, B: Array, share: float, rates: Array | None = None) -> Array:
+    """`share` is the rough term's size. `rates` gets each term's exp(-distance)."""
+    sums = np.zeros((A.shape[1], B.shape[1]))
+    for rough in range(len(A)):
+        own = None if rates is None else rates[rough]
+        kernels.active.add_covariance(A[rough], B[rough], rough, share if rough else 1, sums, own)
+    return sums
+
+
+def _factor(covariance: Array, noise: Array) -> Array:
     for jitter in (0, 1e-6, 1e-2, 1):
-        matrix = kernel.copy()
-        matrix.flat[:: len(kernel) + 1] += noise + jitter
+        matrix = covariance.copy()
+        matrix.flat[:: len(matrix) + 1] += noise + jitter
         factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
         if not failed:
             break
@@ -89,23 +93,28 @@ def _factor(kernel: Array, noise: Array) -> Array:
 
 def _cost(settings: Array, X: Array, shift: Array, y: Array, weights: Array) -> tuple[float, Array]:
     """Minus the log marginal likelihood, at the best amplitude, and its gradient."""
-    inputs = X.shape[1]
-    logs, warps, noise = settings[:inputs], settings[inputs:-1], np.exp(settings[-1]) / weights
-    placed = np.exp(logs) * (X + warps * shift)
-    kernel, decay = _kernel(placed, placed)
-    factor = _factor(kernel, noise)
+    table, (share, noise) = settings[:-2].reshape(-1, X.shape[1]), np.exp(settings[-2:])
+    logs, warps, placed = table[:-1], table[-1], _placed(settings, X, shift)
+    rates = np.empty((len(placed), len(y), len(y)))
+    factor = _factor(_covariance(placed, placed, share, rates), noise / weights)
     volume = np.log(factor.diagonal()).sum()
     inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-    inverse += np.tril(inverse, -1).T
-    dual = inverse @ y
+    dual = blas.dsymv(1, inverse, y, lower=True)
     variance = y @ dual / len(y) + 1e-30
-    inverse -= np.outer(dual, dual / variance)
-    by_noise = 0.5 * inverse.diagonal() @ noise
-    decay *= inverse.T
-    by_place = decay @ placed - decay.sum(axis=1, keepdims=True) * placed
+    inverse = blas.dsyr(-1 / variance, dual, lower=True, a=inverse, overwrite_a=True)
+    by_noise = 0.5 * inverse.diagonal() @ (noise / weights)
+    inverse = inverse + inverse.T  # it was a triangle
+    inverse.flat[:: len(y) + 1] /= 2
+    rates *= inverse
+    by_place = np.zeros_like(placed)
+    by_place[0] = rates[0] @ placed[0] - rates[0].sum(axis=1, keepdims=True) * placed[0]
+    if len(placed) > 1:
+        sums = np.zeros(X.shape[::-1])
+        kernels.active.signed_sums(rates[1], placed[1].T.copy(), sums)
+        by_place[1] = share * sums.T
     # Faint priors keep the scales alike and the warps in the middle where the rows say little.
-    spread, bend = logs - logs.mean(), warps - 0.5
-    by_logs = (by_place * placed).sum(axis=0) + spread / 4
-    by_warps = np.exp(logs) * (by_place * shift).sum(axis=0) + 2 * bend
-    cost = 0.5 * len(y) * np.log(variance) + volume + spread @ spread / 8 + bend @ bend
-    return cost, np.r_[by_logs, by_warps, by_noise]
+    spread, bend = logs - logs.mean(axis=1, keepdims=True), warps - 0.5
+    by_logs = (by_place * placed).sum(axis=1) + spread / 4
+    by_warps = (np.exp(logs) * (by_place * shift).sum(axis=1)).sum(axis=0) + 2 * bend
+    cost = 0.5 * len(y) * np.log(variance) + volume + (spread**2).sum() / 8 + bend @ bend
+    return cost, np.r_[by_logs.ravel(), by_warps, 0.5 * share * rates[1:].sum(), by_noise]

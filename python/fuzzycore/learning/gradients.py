@@ -1,6 +1,7 @@
 """Derivatives of a system's predictions, for solvers that work on many rows at once."""
 
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ..model.checks import Array
 from ..model.engine import build_engine
 from ..model.system import FuzzySystem
 from .coordinates import join_outputs
-from .problem import rms
+from .problem import Problem, answering, rms
 
 BLOCK_VALUES = 1 << 17  # of a Jacobian: 1 MB, which stays in the cache
 
@@ -33,8 +34,20 @@ class Trainee:
     """A system laid out once for several passes. Its consequents in `parameters` may be changed."""
 
     def __init__(self, system: FuzzySystem) -> None:
-        self.system, self._engine = system, build_engine(system, trainable=True)
+        self.system, self._engine = system, build_engine(answering(system), trainable=True)
         self.parameters: Array = self._engine.parameters
+
+    def move(self, vector: Array) -> Self:
+        """Take these parameters, unchecked, which is far quicker than making a system of them."""
+        self.parameters[:] = vector
+        self._engine.refresh()
+        return self
+
+    def error(self, problem: Problem) -> float:
+        """As `problem.error`, or infinity if a prediction overflows."""
+        found = np.empty(problem.Y.shape)
+        failed = self._engine.run(kernels.active.PREDICTION, problem.X, found, found) >= 0
+        return np.inf if failed else rms(found - problem.Y, problem.weights)
 
     def jacobians(self, X: Array, least_rows: int = 1) -> Iterator[tuple[slice, Array, Array]]:
         """`jacobian` for a slice of the rows at a time. Each overwrites the one before."""

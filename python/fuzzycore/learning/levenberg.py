@@ -46,12 +46,12 @@ def levenberg_marquardt(
     kinds, least = kinds[free], coordinates.floors(system)
     point = coordinates.coordinates_of(system)
     centre, count = point[free], problem.Y.size
-    best, curve = system, [problem.error(system)]
+    trainee, best, curve = Trainee(system), None, [problem.error(system)]
     # Everything is in units of the noise's variance, which is first guessed.
     noise = max(0.3 * curve[0] ** 2, 1e-20)
     precisions, damping = PRECISIONS * (1 if evidence else 0.01), 10 * np.sqrt(noise)
     for epoch in range(epochs):
-        gram, descent = _normal_equations(system, problem, free)
+        gram, descent = _normal_equations(trainee, problem, free)
         offset, squares = point[free] - centre, count * curve[-1] ** 2
         if evidence and epoch >= FIRST_UPDATE and epoch % UPDATE_EVERY == 0:
             known = _determined(gram, noise * precisions[kinds])
@@ -67,8 +67,7 @@ def levenberg_marquardt(
             trial[free] += lapack.dpotrs(factor, descent - prior * offset, lower=True)[0]
             np.maximum(trial, least, out=trial)
             if np.abs(trial).max() < 1e30:
-                candidate = coordinates.system_at(system, trial)
-                error = problem.error(candidate)
+                error = trainee.move(coordinates.parameters_at(system, trial)).error(problem)
                 if (
                     count * error**2 + prior @ (trial[free] - centre) ** 2
                     < squares + prior @ offset**2
@@ -77,25 +76,26 @@ def levenberg_marquardt(
             damping *= 5
         else:
             break
-        point, system, damping = trial, candidate, damping / 2.5
+        point, damping = trial, damping / 2.5
         curve.append(error)
         if error <= curve[0]:
-            best = system
+            best = point
         problem.progress((epoch + 1) / epochs)
         if epoch > 2 * FIRST_UPDATE and np.ptp(curve[-5:]) < SETTLED * error:
             break
-    return Solution(best, curve)
+    return Solution(system if best is None else coordinates.system_at(system, best), curve)
 
 
-def _normal_equations(system: FuzzySystem, problem: Problem, free: Array) -> tuple[Array, Array]:
+def _normal_equations(trainee: Trainee, problem: Problem, free: Array) -> tuple[Array, Array]:
     """J'J and J'(y - prediction) over the free coordinates, summed a block of rows at a time."""
+    system = trainee.system
     shared, size = 3 * len(system.sets), parameters.gradient_size(system)
     columns, common = np.flatnonzero(free[:size]), int(free[:shared].sum())
     grams = np.zeros((system.n_outputs, len(columns), len(columns)))
     descents = np.zeros(grams.shape[:2])
-    for rows, predictions, gradients in Trainee(system).jacobians(problem.X, least_rows=512):
+    for rows, predictions, gradients in trainee.jacobians(problem.X, least_rows=512):
         roots = np.sqrt(problem.weights[rows])
-        coordinates.convert_gradients(system, gradients)
+        coordinates.convert_gradients(system, trainee.parameters, gradients)
         for output, design in enumerate(gradients.take(columns, axis=2)):
             design *= roots[:, None]
             design += 1e-100  # products of faint firings would be subnormal, and slow

@@ -30,22 +30,22 @@ def rbf(system: FuzzySystem, problem: Problem, epochs: int | None) -> Solution:
         return Solution(system, [problem.error(system)])
     system, curve, _ = hybrid(system, problem.stage(0, 0), 1)
     step, data = FIRST_STEP, (problem.X, problem.Y, problem.weights)
-    error, descent = Trainee(system).descent(*data)
+    trainee, best = Trainee(system), parameters.pack(system)
+    error, descent = trainee.descent(*data)
     for epoch in range(epochs):
         by_width = parameters.groups(system, descent).sigmas.reshape(rules, inputs)
         by_width[:] = by_width.mean(axis=1, keepdims=True)
         if not 0 < (length := np.linalg.norm(descent)) < np.inf:
             break
-        vector = parameters.pack(system) + step / length * descent
+        vector = best + step / length * descent
         own = parameters.groups(system, vector)
         np.maximum(own.sigmas, LEAST_WIDTH, out=own.sigmas)
         for spreads in (own.mean_spreads, own.consequent_spreads):
             np.abs(spreads, out=spreads)
-        trial = parameters.unpack(system, vector)
-        found = Trainee(trial).descent(*data)
+        found = trainee.move(vector).descent(*data)
         step *= 1.2 if found[0] < error else 0.5
         if found[0] < error:
-            system, (error, descent) = trial, found
+            best, (error, descent) = vector, found
         curve.append(error)
         problem.progress((epoch + 1) / epochs)
-    return Solution(system, curve)
+    return Solution(parameters.unpack(system, best), curve)

@@ -14,11 +14,12 @@ from .levenberg import levenberg_marquardt
 from .placement import few, overlapping
 from .problem import HeldOut, Problem
 from .start import first_system
-from .validation import hold_out, in_time_order, later_folds, shuffled_folds
+from .validation import Fold, hold_out, in_time_order, later_folds, shuffled_folds
 
 Predict: TypeAlias = Callable[[Array], Array]
 
 HELD_ROWS = 4000
+SMALL = 350  # rows
 LEAST_SAY = 0.05
 REWEIGHTINGS = 40
 FEWEST_TREE_ROWS = 40
@@ -40,21 +41,22 @@ class Committee(NamedTuple):
 
 class Teacher(NamedTuple):
     fit: Callable[[Problem], Predict]
-    folds: int
+    folds: int = 5
     """More leave each fit nearer to one on every row, and are used where they are cheap."""
-    averaged: bool
+    averaged: bool = False
     """Whether it votes by its fits to the folds, which differ by chance, or by one to every row."""
+    repeats: int = 1
+    """Of the cross-validation, which must then hold out every row."""
 
 
 def convene(problem: Problem) -> list[Committee]:
     """A committee for each output. The rows must be in no order."""
-    rows, outputs = problem.Y.shape
-    trials = []
+    outputs, trials = problem.Y.shape[1], []
     for output in range(outputs):
         own = replace(problem, Y=problem.Y[:, [output]])
         teachers, found = _teachers(own), []
         for teacher in teachers:
-            found.append(hold_out(teacher.fit, own, shuffled_folds(rows, HELD_ROWS, teacher.folds)))
+            found.append(_cross_validate(teacher, own))
             problem.progress((output + len(found) / len(teachers)) / outputs)
         trials.append((own, teachers, found))
     stacked = [_stack([held for held, _ in found]) for *_, found in trials]
@@ -76,19 +78,44 @@ def convene(problem: Problem) -> list[Committee]:
 
 def _teachers(problem: Problem) -> list[Teacher]:
     rows = len(problem.X)
-    exact_folds = 15 if 100 < rows <= 1300 else 5
-    rule_folds = 10 if 200 < rows <= 400 else 5
-    teachers = [Teacher(_line, 5, False), Teacher(GaussianProcess(problem).fit, exact_folds, False)]
+    curved = [_process(rough=True)]
+    if rows <= SMALL:
+        curved.append(_process(rough=False))
+    teachers = [Teacher(_line), *(make(problem) for make in curved)]
     if rows < FEWEST_TREE_ROWS:
         return teachers
-    teachers += [Teacher(_trees, 5, True), Teacher(_rules, rule_folds, True)]
+    # Where rows are few, fits of rules differ most and their average gains most.
+    rules = Teacher(_rules, averaged=True)
+    if 150 < rows <= SMALL:
+        rules = rules._replace(folds=10, repeats=3 if rows * problem.X.shape[1] <= 2000 else 1)
+    teachers += [Teacher(_trees, averaged=True), rules]
     if rows <= MOST_LOG_ROWS and abs(np.mean(problem.Y**3)) > SKEWED:
         scale = _LogScale(problem)
-        teachers += [
-            Teacher(scale.wrap(GaussianProcess(scale.of(problem)).fit), exact_folds, False),
-            Teacher(scale.wrap(_rules), rule_folds, True),
-        ]
+        for teacher in (curved[-1](scale.of(problem)), rules):
+            teachers.append(teacher._replace(fit=scale.wrap(teacher.fit)))
     return teachers
+
+
+def _process(*, rough: bool) -> Callable[[Problem], Teacher]:
+    def make(problem: Problem) -> Teacher:
+        if len(problem.X) <= SMALL:  # tuned once on so few rows, it would flatter itself
+            return Teacher(lambda part: GaussianProcess(part, rough=rough).fit(part), 10)
+        folds = 15 if len(problem.X) <= 1300 else 5
+        return Teacher(GaussianProcess(problem, rough=rough).fit, folds)
+
+    return make
+
+
+def _cross_validate(teacher: Teacher, problem: Problem) -> tuple[HeldOut, list[Predict]]:
+    """Each repeat deals the rows out afresh, and a row's errors are averaged as the fits will be."""
+    folds = shuffled_folds(len(problem.X), HELD_ROWS, teacher.folds)
+    held, fits = hold_out(teacher.fit, problem, folds)
+    for _ in range(teacher.repeats - 1):
+        order = problem.rng.permutation(len(problem.X))
+        again, more = hold_out(teacher.fit, problem, [Fold(order[a], order[b]) for a, b in folds])
+        held.errors[again.rows] += again.errors
+        fits += more
+    return held._replace(errors=held.errors / teacher.repeats), fits
 
 
 class _LogScale:
