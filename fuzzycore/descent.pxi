@@ -9,14 +9,15 @@ from fuzzycore.lanes cimport padded
 @cython.final
 @cython.auto_pickle(False)
 cdef class Adam:
-    """Moves `point`, whose first `sets` coordinates are means and whose third are sharpnesses."""
+    """Moves `point`, which starts with `sets` each of means, their spreads and sharpnesses."""
 
     cdef float[::1] point, rates, floors, mean, square
     cdef Py_ssize_t sets
-    cdef float blunt
+    cdef float blunt, decay
 
-    def __init__(self, point, rates, floors, sets, blunt):
-        self.point, self.rates, self.floors, self.sets, self.blunt = point, rates, floors, sets, blunt
+    def __init__(self, point, rates, floors, sets, blunt, decay):
+        self.point, self.rates, self.floors = point, rates, floors
+        self.sets, self.blunt, self.decay = sets, blunt, decay
         self.mean, self.square = np.zeros_like(point), np.zeros_like(point)
 
     def step(self, float[::1] gradient, float size):
@@ -27,7 +28,7 @@ cdef class Adam:
         cdef float* move = &gradient[0]
         cdef const float* rates = &self.rates[0]
         cdef const float* floors = &self.floors[0]
-        cdef float found, blunt = self.blunt
+        cdef float found, blunt = self.blunt, decay = size * self.decay
         cdef Py_ssize_t count = self.point.shape[0], sets = self.sets, j
         for j in range(count):
             found = move[j] + <float>1e-15  # moments that decay into subnormal numbers are slow
@@ -38,6 +39,8 @@ cdef class Adam:
             move[j] /= max(point[2 * sets + j], blunt)
             # A narrow set narrows by a share of its width, or it could never get very narrow.
             move[2 * sets + j] *= max(point[2 * sets + j], <float>1)
+        for j in range(2 * sets, count):
+            move[j] += decay * point[j]
         for j in range(count):
             point[j] = max(point[j] - move[j], floors[j])
 

@@ -34,11 +34,13 @@ def adam(
     rate: float = RATE,
     batch: int = BATCH,
     limit: float = np.inf,
+    decay: float = 0,
     judge: Problem | None = None,
 ) -> Solution:
     """The rate falls to 0 over the last half of the steps. The curve is the error on `judge`.
 
-    An error pulls no harder than one of size `limit`, which is Huber's loss.
+    An error pulls no harder than one of size `limit`, which is Huber's loss. A step at the full
+    rate takes the share `decay` off each sharpness, consequent and slope.
     """
     judge = judge or problem
     reach = np.maximum(np.abs(problem.X).max(axis=1) / FAR, 1)
@@ -53,7 +55,7 @@ def adam(
         group *= CONSEQUENT_SHARE
     for group in (own.mean_spreads, own.consequent_spreads):
         group *= SPREAD_SHARE
-    mover = kernels.active.Adam(point, rates, least, len(system.sets), BLUNT)
+    mover = kernels.active.Adam(point, rates, least, len(system.sets), BLUNT, decay)
     curve = [judge.error(system)]
     counts = np.arange(1, steps + 1)
     sizes = np.minimum(counts / 50, 2 * (1 - counts / (steps + 1))).clip(max=1)

@@ -31,6 +31,7 @@ FAR_BLENDS = 0.2  # fewer beyond 1,000 rows, which leave few gaps to fill
 STRAYS = 0.08  # as a share of the blends
 STRAY_WEIGHT = 0.1
 LIMIT = 1.5  # of the committee's RMSE: a greater gap is an outlier's, and not worth a rule
+DECAY = 1e-4  # without it, a few narrow rules grow steep and run wild away from the rows
 TRIAL_STEPS = 3000
 STEPS = 45_000
 KERNEL_STEPS = 1500
@@ -118,6 +119,7 @@ class _School:
             int(min(max(steps, EPOCH), self.limit)),
             batch=int(BATCH * growth),
             limit=self.outlying,
+            decay=DECAY,
             judge=judge,
         )
 

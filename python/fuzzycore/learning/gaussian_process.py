@@ -35,7 +35,7 @@ class GaussianProcess:
             self.knots.append((values, np.bincount(which, UNIFORM) / np.bincount(which)))
         inputs, part = len(self.knots), problem.take(slice(TUNING_ROWS))
         logs = np.repeat([-0.5, 1] if rough else [0], inputs) - 0.5 * np.log(inputs)
-        self.settings = minimize(
+        found = minimize(
             _cost,
             np.r_[logs, np.full(inputs, 0.5), -2.5, -3.5 if rough else -3],
             args=(part.X, self._shift(part.X), part.Y[:, 0], part.weights),
@@ -43,7 +43,9 @@ class GaussianProcess:
             method="L-BFGS-B",
             bounds=[(-8, 4)] * len(logs) + [(0, 1)] * inputs + [(-20, 3)] * 2,
             options={"maxfun": EVALUATIONS, "ftol": 1e-4},
-        ).x
+        )
+        self.rough, self.settings = rough, found.x
+        self.akaike = found.fun + len(found.x)  # half of his criterion: the lower, the better
 
     def fit(self, problem: Problem) -> Callable[[Array], Array]:
         part = problem.take(slice(MOST_ROWS))

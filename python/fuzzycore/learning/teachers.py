@@ -12,7 +12,7 @@ from .adam import adam
 from .gaussian_process import GaussianProcess
 from .levenberg import levenberg_marquardt
 from .placement import few, overlapping
-from .problem import HeldOut, Problem
+from .problem import HeldOut, Problem, rms
 from .start import first_system
 from .validation import Fold, hold_out, in_time_order, later_folds, shuffled_folds
 
@@ -20,6 +20,8 @@ Predict: TypeAlias = Callable[[Array], Array]
 
 HELD_ROWS = 4000
 SMALL = 350  # rows
+FEWEST_TO_JUDGE = 100  # rows
+HOPELESS = 1.3  # times the error of a teacher before it
 LEAST_SAY = 0.05
 REWEIGHTINGS = 40
 FEWEST_TREE_ROWS = 40
@@ -47,75 +49,97 @@ class Teacher(NamedTuple):
     """Whether it votes by its fits to the folds, which differ by chance, or by one to every row."""
     repeats: int = 1
     """Of the cross-validation, which must then hold out every row."""
+    flattery: float = 0
+    """The share by which its held-out errors are too small, as it was tuned on every row."""
+
+
+class Trial(NamedTuple):
+    teacher: Teacher
+    held: HeldOut
+    fits: list[Predict]
 
 
 def convene(problem: Problem) -> list[Committee]:
     """A committee for each output. The rows must be in no order."""
-    outputs, trials = problem.Y.shape[1], []
+    outputs, panels = problem.Y.shape[1], []
     for output in range(outputs):
         own = replace(problem, Y=problem.Y[:, [output]])
-        teachers, found = _teachers(own), []
-        for teacher in teachers:
-            found.append(_cross_validate(teacher, own))
-            problem.progress((output + len(found) / len(teachers)) / outputs)
-        trials.append((own, teachers, found))
-    stacked = [_stack([held for held, _ in found]) for *_, found in trials]
+        teachers = _teachers(own)
+        trials: list[Trial] = []
+        for done, teacher in enumerate(teachers, 1):
+            if trial := _cross_validate(teacher, own, trials):
+                trials.append(trial)
+            problem.progress((output + done / len(teachers)) / outputs)
+        panels.append((own, trials))
+    stacked = [_stack([trial.held for trial in trials]) for _, trials in panels]
     timed = any(in_time_order(problem, held) for _, (held,) in stacked)
 
     committees = []
-    for own, teachers, found in trials:
-        tests = [[held for held, _ in found]]
+    for own, trials in panels:
+        tests = [[trial.held for trial in trials]]
         if timed:
-            tests.append([hold_out(one.fit, own, later_folds(own.times))[0] for one in teachers])
+            folds = later_folds(own.times)
+            tests.append([hold_out(trial.teacher.fit, own, folds)[0] for trial in trials])
         says, errors = _stack(*tests)
         members = []
-        for at in np.flatnonzero(says):
-            fits = found[at][1] if teachers[at].averaged else [teachers[at].fit(own)]
-            members += [(says[at] / len(fits), fit) for fit in fits]
+        for say, (teacher, _, fits) in zip(says, trials, strict=True):
+            if say:
+                voters = fits if teacher.averaged else [teacher.fit(own)]
+                members += [(say / len(voters), fit) for fit in voters]
         committees.append(Committee(_vote(members), errors[0], errors[1] if timed else None))
     return committees
 
 
 def _teachers(problem: Problem) -> list[Teacher]:
     rows = len(problem.X)
-    curved = [_process(rough=True)]
-    if rows <= SMALL:
-        curved.append(_process(rough=False))
-    teachers = [Teacher(_line), *(make(problem) for make in curved)]
+    # The rough term must earn its settings, as following it takes many rules.
+    forms = [GaussianProcess(problem, rough=rough) for rough in (False, True)]
+    best = min(forms, key=lambda form: form.akaike)
+    teachers = [Teacher(_line), _process(best, rows)]
     if rows < FEWEST_TREE_ROWS:
         return teachers
     # Where rows are few, fits of rules differ most and their average gains most.
     rules = Teacher(_rules, averaged=True)
     if 150 < rows <= SMALL:
-        rules = rules._replace(folds=10, repeats=3 if rows * problem.X.shape[1] <= 2000 else 1)
+        rules = rules._replace(folds=10, repeats=3 if problem.X.size <= 2000 else 1)
     teachers += [Teacher(_trees, averaged=True), rules]
     if rows <= MOST_LOG_ROWS and abs(np.mean(problem.Y**3)) > SKEWED:
         scale = _LogScale(problem)
-        for teacher in (curved[-1](scale.of(problem)), rules):
+        logged = GaussianProcess(scale.of(problem), rough=best.rough)
+        for teacher in (_process(logged, rows), rules):
             teachers.append(teacher._replace(fit=scale.wrap(teacher.fit)))
     return teachers
 
 
-def _process(*, rough: bool) -> Callable[[Problem], Teacher]:
-    def make(problem: Problem) -> Teacher:
-        if len(problem.X) <= SMALL:  # tuned once on so few rows, it would flatter itself
-            return Teacher(lambda part: GaussianProcess(part, rough=rough).fit(part), 10)
-        folds = 15 if len(problem.X) <= 1300 else 5
-        return Teacher(GaussianProcess(problem, rough=rough).fit, folds)
-
-    return make
+def _process(tuned: GaussianProcess, rows: int) -> Teacher:
+    """On few rows it is tuned afresh for each fold."""
+    if rows <= SMALL:
+        return Teacher(lambda part: GaussianProcess(part, rough=tuned.rough).fit(part), 10)
+    return Teacher(tuned.fit, 15 if rows <= 1300 else 5, flattery=len(tuned.settings) / rows / 2)
 
 
-def _cross_validate(teacher: Teacher, problem: Problem) -> tuple[HeldOut, list[Predict]]:
-    """Each repeat deals the rows out afresh, and a row's errors are averaged as the fits will be."""
+def _cross_validate(teacher: Teacher, problem: Problem, rivals: list[Trial]) -> Trial | None:
+    """None if its first fold shows it to be hopeless.
+
+    Each repeat deals the rows out afresh, and a row's errors are averaged as the fits will be.
+    """
     folds = shuffled_folds(len(problem.X), HELD_ROWS, teacher.folds)
-    held, fits = hold_out(teacher.fit, problem, folds)
+    parts = [hold_out(teacher.fit, problem, folds[:1])]
+    first = parts[0][0]
+    if len(first.rows) >= FEWEST_TO_JUDGE and any(
+        first.mean_square() > (HOPELESS * rms(rival.held.errors[: len(first.rows)], first.weights)) ** 2
+        for rival in rivals
+    ):
+        return None
+    parts += [hold_out(teacher.fit, problem, [fold]) for fold in folds[1:]]
     for _ in range(teacher.repeats - 1):
         order = problem.rng.permutation(len(problem.X))
-        again, more = hold_out(teacher.fit, problem, [Fold(order[a], order[b]) for a, b in folds])
-        held.errors[again.rows] += again.errors
-        fits += more
-    return held._replace(errors=held.errors / teacher.repeats), fits
+        parts.append(hold_out(teacher.fit, problem, [Fold(order[a], order[b]) for a, b in folds]))
+    errors, rows = np.zeros_like(problem.Y), np.concatenate([fold.held for fold in folds])
+    for held, _ in parts:
+        errors[held.rows] += held.errors * (1 + teacher.flattery) / teacher.repeats
+    fits = [fit for _, own in parts for fit in own]
+    return Trial(teacher, HeldOut(rows, errors[rows], problem.weights[rows]), fits)
 
 
 class _LogScale:
