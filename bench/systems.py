@@ -23,6 +23,10 @@ def make_system(kind, inputs=2, rules=25, n_alphas=100, linear=False, tnorm="pro
     )
 
 
+def describe(kind, sizes):
+    return ", ".join([kind, *(f"{name} {size:,}" for name, size in sizes.items())])
+
+
 def make_rows(system, count):
     return np.random.default_rng(12).random((count, system.n_inputs))
 

@@ -15,6 +15,7 @@ import pytest
 
 import fuzzycore as fz
 from fuzzycore.reporting.metrics import rmse
+from systems import make_rows, make_system
 
 ROWS = 10_000_000
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
@@ -22,7 +23,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads peak memo
 PREDICT = """
 import sys
 from fuzzycore.cli.main import main
-assert main(["predict", "model.fz", *sys.argv[1:]]) == 0
+assert main(["predict", *sys.argv[1:]]) == 0
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 # The same work with the whole table in memory and no checks. It prints the time of its steps.
@@ -66,8 +67,8 @@ def python(folder, *arguments):
     return time.perf_counter() - start, done.stdout
 
 
-def command(folder, source, output):
-    seconds, kilobytes = python(folder, "-c", PREDICT, source, "-o", output)
+def command(folder, source, output, model="model.fz"):
+    seconds, kilobytes = python(folder, "-c", PREDICT, model, source, "-o", output)
     return seconds, int(kilobytes) * 1024 / 1e6
 
 
@@ -91,6 +92,22 @@ def test_csv_to_csv(folder, note):
     seconds, megabytes = command(folder, "bars.csv", "out.csv")
     note("`predict`, ten million rows, CSV to CSV", f"{seconds:.2f} s and {megabytes:.0f} MB")
     assert megabytes < 500
+
+
+@pytest.mark.parametrize("kind", ["t1", "it2", "gt2", "it3"])
+def test_predict_by_kind_and_rows(folder, note, kind):
+    system, found = make_system(kind), []
+    fz.save(system, folder / f"{kind}.fz")
+    for rows in (1, 1000, 1_000_000):
+        table = pd.DataFrame(make_rows(system, rows), columns=system.input_labels)
+        table.to_parquet(folder / "rows.parquet")
+        runs = [command(folder, "rows.parquet", "out.parquet", f"{kind}.fz") for _ in range(3)]
+        seconds, megabytes = np.median(runs, axis=0)
+        found.append(f"{seconds:.2f} s and {megabytes:.0f} MB")
+        assert np.array_equal(
+            pq.read_table(folder / "out.parquet")["prediction"], system.predict(table)
+        )
+    note(f"`predict`, {kind.upper()}, Parquet: 1, 1,000 and a million rows", "; ".join(found))
 
 
 def test_start_up(folder, note):

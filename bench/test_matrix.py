@@ -9,7 +9,7 @@ import pytest
 
 import fuzzycore as fz
 from peers import ADAPTERS
-from systems import make_partitioned, make_rows, make_system
+from systems import describe, make_partitioned, make_rows, make_system
 
 
 def singleton(**sizes):
@@ -38,10 +38,6 @@ CASES = [(kind, sizes) for kind in KINDS for sizes in SIZES]
 CASES += [("T1 linear", {"inputs": 8, "rules": 64, "batch": batch}) for batch in (1, 1000)]
 CASES += [(kind, {"n_alphas": n}) for kind in ("GT2", "IT3") for n in (1, 10, 1000)]
 LONGEST = 0.1  # seconds that one of a rival's calls may take; a slower one gets fewer rows
-
-
-def describe(kind, sizes):
-    return ", ".join([kind, *(f"{name} {size:,}" for name, size in sizes.items())])
 
 
 @lru_cache(1)

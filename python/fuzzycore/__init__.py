@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .formats.model_file import save as save
     from .learning.anfis import anfis as anfis
     from .learning.least_squares import RecursiveLeastSquares as RecursiveLeastSquares
+    from .learning.wild import WildValueWarning as WildValueWarning
     from .model.levels import Levels as Levels
     from .model.predictor import Predictor as Predictor
     from .model.reduction import karnik_mendel as karnik_mendel
@@ -48,6 +49,7 @@ _HOMES = {
     "RecursiveLeastSquares": "learning.least_squares",
     "SoftSensor": "online.sensor",
     "Variable": "model.rule_base",
+    "WildValueWarning": "learning.wild",
     "anfis": "learning.anfis",
     "compare": "reporting.comparison",
     "datasets": "datasets",

@@ -13,6 +13,7 @@ from ..learning.importance import importances
 from ..learning.mamdani import centre_of_sets
 from ..learning.problem import Progress, answering
 from ..learning.settings import Settings
+from ..learning.wild import sound_rows
 from ..model.calibration import Calibration
 from ..model.checks import Array
 from ..model.encoding import Encoding
@@ -69,6 +70,8 @@ class FuzzyRegressor(PredictorRegressor):
     time_order : bool, optional
         Whether the rows are in time order, so that blocks of later rows are the ones to hold out.
         If omitted, they are where neighbouring rows have like errors.
+    screen : bool
+        Whether to leave out, with a WildValueWarning, rows with a failed reading such as -9999.
     n_jobs : int, optional
         Threads for prediction; every processor if omitted. Results do not depend on it.
     random_state : int or RandomState, optional
@@ -91,6 +94,7 @@ class FuzzyRegressor(PredictorRegressor):
     True
     """
 
+    recent_: Array
     sized_at_: int
     weight_seen_: float
 
@@ -111,6 +115,7 @@ class FuzzyRegressor(PredictorRegressor):
         lags: Any = None,
         calibrate: bool = True,
         time_order: bool | None = None,
+        screen: bool = True,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -128,6 +133,7 @@ class FuzzyRegressor(PredictorRegressor):
         self.lags = lags
         self.calibrate = calibrate
         self.time_order = time_order
+        self.screen = screen
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -159,12 +165,19 @@ class FuzzyRegressor(PredictorRegressor):
             old.encoding.inputs(table, self.recent_),
             read_weights(sample_weight, len(Y)),
         )
-        inputs, Y, weights = inputs[weights > 0], Y[weights > 0], weights[weights > 0]
+        recalled = old.system.predict(self.sample_).reshape(len(self.sample_), -1)
+        used = np.flatnonzero(weights > 0)
+        if self.screen:
+            known = np.vstack([self.sample_, inputs[used]]), np.vstack([recalled, Y[used]])
+            used = used[sound_rows(*known, used, old.system.input_names, old.system.output_names)]
+            if not len(used):
+                self.recent_ = old.remember(table, self.recent_)
+                return self
+        inputs, Y, weights = inputs[used], Y[used], weights[used]
 
         seen, rows = old.provenance["rows"], old.provenance["rows"] + len(Y)
         settings = replace(self._settings(), calibrate=False, time_order=False)
         afresh = settings.solver == settings.init == "auto" and rows >= 2 * self.sized_at_
-        recalled = old.system.predict(self.sample_).reshape(len(self.sample_), -1)
         share = np.full(len(recalled), self.weight_seen_ / len(recalled))
         fit = self._learn(
             settings if afresh else replace(settings, init=old.system),
@@ -207,7 +220,10 @@ class FuzzyRegressor(PredictorRegressor):
         used = (weights > 0) & (np.arange(len(Y)) >= encoding.depth)
         if not used.any():
             raise ValueError(f"lags reach back {encoding.depth} rows, and X has no more than that")
-        X, measured, weights = encoding.inputs(table.values)[used], Y[used], weights[used]
+        X, rows = encoding.inputs(table.values), np.flatnonzero(used)
+        if self.screen:
+            rows = rows[sound_rows(X[rows], Y[rows], rows, names, targets)]
+        X, measured, weights = X[rows], Y[rows], weights[rows]
         fit = self._learn(settings, X, measured, weights, progress)
         self.predictor_ = Predictor(
             replace(_with_ranges(fit.system, X), input_names=names, output_names=targets),

@@ -7,12 +7,12 @@ import numpy as np
 from .. import kernels
 from ..model import parameters
 from ..model.checks import Array
-from ..model.engine import build_engine
 from ..model.system import FuzzySystem
 from ..model.threads import over_rows
 from .budget import require_room
+from .gradients import Trainee
 from .least_squares import new_factor
-from .problem import Problem, Solution, answering, rms
+from .problem import Problem, Solution
 
 EPOCHS = 20  # as in the paper
 # In standard units. The rates were chosen on validation rows; half or twice does about as well.
@@ -77,30 +77,18 @@ def learn_rows(engine: Any, problem: Problem, order: Array, steps: Steps) -> Non
 
 def _train(system: FuzzySystem, problem: Problem, epochs: int | None, steps: Steps) -> Solution:
     epochs = EPOCHS if epochs is None else epochs
-    engine = build_engine(answering(system), trainable=True)
-    best, curve = engine.parameters.copy(), [_error(engine, problem)]
+    trainee = Trainee(system)
+    best, curve = trainee.parameters.copy(), [trainee.error(problem)]
     for epoch in range(epochs):
         # Falling rates let the steps' own noise die down.
         rates = steps.rates * (1 - epoch / epochs)
         order = problem.rng.permutation(len(problem.X)).astype(np.intp)
-        learn_rows(engine, problem, order, steps._replace(rates=rates))
-        if not np.isfinite(engine.parameters).all():
+        learn_rows(trainee.engine, problem, order, steps._replace(rates=rates))
+        if not np.isfinite(trainee.parameters).all():
             break
-        error = _error(engine, problem)
+        error = trainee.error(problem)
         if error < min(curve):
-            best = engine.parameters.copy()
+            best = trainee.parameters.copy()
         curve.append(error)
         problem.progress((epoch + 1) / epochs)
     return Solution(parameters.unpack(system, best), curve)
-
-
-def _error(engine: Any, problem: Problem) -> float:
-    """From the engine itself: on a few rows, making a system of it takes longer than an epoch."""
-    found = np.full_like(problem.Y, np.inf)  # where a result overflows, it stays so
-
-    def predict(start: int, stop: int) -> None:
-        part = found[start:stop]
-        engine.run(kernels.active.PREDICTION, problem.X[start:stop], part, part)
-
-    over_rows(predict, len(found), 1, len(engine.parameters), problem.n_threads)
-    return rms(found - problem.Y, problem.weights)

@@ -36,7 +36,7 @@ def system_at(system: FuzzySystem, point: Array) -> FuzzySystem:
 
 
 def convert_gradients(system: FuzzySystem, vector: Array, gradients: Array) -> None:
-    """Turn derivatives by the parameters at `vector`, along the last axis, into the coordinates'."""
+    """Turn derivatives by the parameters `vector`, along the last axis, into the coordinates'."""
     sets, count = parameters.groups(system, vector), len(system.sets)
     by_spread, by_sigma = gradients[..., count : 2 * count], gradients[..., 2 * count : 3 * count]
     by_sigma *= -(sets.sigmas**2)

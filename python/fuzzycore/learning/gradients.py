@@ -10,6 +10,7 @@ from ..model import parameters
 from ..model.checks import Array
 from ..model.engine import build_engine
 from ..model.system import FuzzySystem
+from ..model.threads import over_rows
 from .coordinates import join_outputs
 from .problem import Problem, answering, rms
 
@@ -34,20 +35,25 @@ class Trainee:
     """A system laid out once for several passes. Its consequents in `parameters` may be changed."""
 
     def __init__(self, system: FuzzySystem) -> None:
-        self.system, self._engine = system, build_engine(answering(system), trainable=True)
-        self.parameters: Array = self._engine.parameters
+        self.system, self.engine = system, build_engine(answering(system), trainable=True)
+        self.parameters: Array = self.engine.parameters
 
     def move(self, vector: Array) -> Self:
         """Take these parameters, unchecked, which is far quicker than making a system of them."""
         self.parameters[:] = vector
-        self._engine.refresh()
+        self.engine.refresh()
         return self
 
     def error(self, problem: Problem) -> float:
         """As `problem.error`, or infinity if a prediction overflows."""
-        found = np.empty(problem.Y.shape)
-        failed = self._engine.run(kernels.active.PREDICTION, problem.X, found, found) >= 0
-        return np.inf if failed else rms(found - problem.Y, problem.weights)
+        found = np.full(problem.Y.shape, np.inf)
+
+        def predict(start: int, stop: int) -> None:
+            part = found[start:stop]
+            self.engine.run(kernels.active.PREDICTION, problem.X[start:stop], part, part)
+
+        over_rows(predict, len(found), 1, len(self.parameters), problem.n_threads)
+        return rms(found - problem.Y, problem.weights)
 
     def jacobians(self, X: Array, least_rows: int = 1) -> Iterator[tuple[slice, Array, Array]]:
         """`jacobian` for a slice of the rows at a time. Each overwrites the one before."""
@@ -59,7 +65,7 @@ class Trainee:
             part = np.ascontiguousarray(X[rows])
             predictions = np.empty((len(part), outputs))
             gradients = memory[: predictions.size * size].reshape(outputs, -1, size)
-            kernels.active.jacobian(self._engine, part, predictions, gradients)
+            kernels.active.jacobian(self.engine, part, predictions, gradients)
             yield rows, predictions, gradients
 
     def descent(self, X: Array, Y: Array, weights: Array) -> tuple[float, Array]:

@@ -92,10 +92,10 @@ def convene(problem: Problem) -> list[Committee]:
 
 def _teachers(problem: Problem) -> list[Teacher]:
     rows = len(problem.X)
-    # The rough term must earn its settings, as following it takes many rules.
-    forms = [GaussianProcess(problem, rough=rough) for rough in (False, True)]
-    best = min(forms, key=lambda form: form.akaike)
-    teachers = [Teacher(_line), _process(best, rows)]
+    smooth, rough = (GaussianProcess(problem, rough=form) for form in (False, True))
+    teachers = [Teacher(_line), _process(smooth, rows)]
+    if rough.akaike < smooth.akaike:  # it must earn its settings, as following it takes many rules
+        teachers.append(_process(rough, rows))
     if rows < FEWEST_TREE_ROWS:
         return teachers
     # Where rows are few, fits of rules differ most and their average gains most.
@@ -105,7 +105,7 @@ def _teachers(problem: Problem) -> list[Teacher]:
     teachers += [Teacher(_trees, averaged=True), rules]
     if rows <= MOST_LOG_ROWS and abs(np.mean(problem.Y**3)) > SKEWED:
         scale = _LogScale(problem)
-        logged = GaussianProcess(scale.of(problem), rough=best.rough)
+        logged = GaussianProcess(scale.of(problem), rough=False)
         for teacher in (_process(logged, rows), rules):
             teachers.append(teacher._replace(fit=scale.wrap(teacher.fit)))
     return teachers
@@ -126,10 +126,8 @@ def _cross_validate(teacher: Teacher, problem: Problem, rivals: list[Trial]) -> 
     folds = shuffled_folds(len(problem.X), HELD_ROWS, teacher.folds)
     parts = [hold_out(teacher.fit, problem, folds[:1])]
     first = parts[0][0]
-    if len(first.rows) >= FEWEST_TO_JUDGE and any(
-        first.mean_square() > (HOPELESS * rms(rival.held.errors[: len(first.rows)], first.weights)) ** 2
-        for rival in rivals
-    ):
+    bars = [HOPELESS * rms(rival.held.errors[: len(first.rows)], first.weights) for rival in rivals]
+    if len(first.rows) >= FEWEST_TO_JUDGE and first.mean_square() > min(bars, default=np.inf) ** 2:
         return None
     parts += [hold_out(teacher.fit, problem, [fold]) for fold in folds[1:]]
     for _ in range(teacher.repeats - 1):

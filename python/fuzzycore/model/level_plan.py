@@ -86,7 +86,9 @@ def plan_levels(
     # A crossing takes about 40 ns, and up to a nanosecond for each other rule that may cross.
     most_crossing = min(n_rules, int(3 * np.sqrt(direct)), MOST_CROSSING)
     moments = _moments(shrink, weights, zones)
-    return LevelPlan(shrink, weights, order, swept, (), zones, gentle_tilt, moments, below, most_crossing)
+    return LevelPlan(
+        shrink, weights, order, swept, (), zones, gentle_tilt, moments, below, most_crossing
+    )
 
 
 def merged_levels(levels: Levels | None) -> tuple[Array, Array]:

@@ -64,7 +64,7 @@ def fit(
         if lacking := int((~usable[rows.X.index]).sum()):
             summary.append(f"Dropped {lacking:,} rows that lack an earlier value for the lags")
     del table, rows
-    make = partial(_estimator, name, seed, baseline, lags)
+    make = partial(_estimator, name, seed, baseline, lags, screen=not reading.ranges)
     make()  # a wrong name is refused before anything is printed
     click.echo("\n".join(summary))
 

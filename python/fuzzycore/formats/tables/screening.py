@@ -5,16 +5,12 @@ from typing import Any
 import numpy as np
 
 from ...model.checks import Array
+from ...model.codes import HUGE, USUAL_CODES, could_be_code, is_among
 from .cells import is_number
 from .table import Table
 
 FAULTS = ("", "is not a number", "is a missing-value code", "is outside its valid range")
 NOT_A_NUMBER, CODE, INVALID = 1, 2, 3
-
-_NINES = [9999, 9999.9, 9999.99, 99999, 99999.9, 999999, 9999999, 99999999, 999999999]
-_NEGATIVE = [-code for code in [999, 999.25, 999.9, 999.99, 32767, 32768, 2**31, *_NINES]]
-USUAL_CODES = np.array([*_NEGATIVE, 999, 999.9, 32767, 65535, 2**31 - 1, *_NINES])
-HUGE = 1e30  # as the greatest float32, which some systems write for a failed reading
 
 
 def screen(table: Table, name: str, trained: Any = None) -> tuple[Array, Array]:
@@ -34,7 +30,7 @@ def screen(table: Table, name: str, trained: Any = None) -> tuple[Array, Array]:
         faults[(values < low) | (values > high)] = INVALID
     codes = [float(c.replace(",", ".").replace("−", "-")) for c in options.missing if is_number(c)]
     if codes:
-        faults[_is_among(values, np.array(codes))] = CODE
+        faults[is_among(values, np.array(codes))] = CODE
     usual = _usual_codes(values, faults == 0, trained)
     for low, high in bounds:
         usual = usual[np.isinf(np.where(values[usual] < 0, low, high))]
@@ -42,19 +38,13 @@ def screen(table: Table, name: str, trained: Any = None) -> tuple[Array, Array]:
     return (np.where(faults, np.nan, values) if faults.any() else values), faults
 
 
-def _is_among(values: Array, codes: Array) -> Array:
-    """Also where a code such as -999.9 has been through float32."""
-    with np.errstate(over="ignore"):
-        return np.isin(values, np.concatenate([codes, codes.astype(np.float32)]))
-
-
 def _usual_codes(values: Array, usable: Array, trained: Any) -> Array:
     """The positions of the usual codes."""
     if trained is None:
-        real = values[usable & ~_is_among(values, USUAL_CODES) & (np.abs(values) < HUGE)]
+        real = values[usable & ~could_be_code(values)]
         trained = (real.min(), real.max()) if len(real) else (0.0, 999.0)
     low, high = trained
     floor = low - (high - low) if low < 0 else 0.0
     far = np.flatnonzero((values < floor) | (values > high + (high - low)))
     huge = (np.abs(values[far]) >= HUGE) & (max(-low, high) < HUGE / 1e6)
-    return far[_is_among(values[far], USUAL_CODES) | huge]
+    return far[is_among(values[far], USUAL_CODES) | huge]
