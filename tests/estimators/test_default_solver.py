@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.signal import lfilter
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import LinearRegression
 
 import fuzzycore as fz
 from fuzzycore.reporting.metrics import rmse
@@ -50,6 +52,17 @@ def test_a_plane_takes_one_rule_and_extrapolates():
 def test_rows_sorted_by_their_input_are_still_fitted_closely():
     X = np.linspace(0, 10, 120)[:, None]
     assert fz.FuzzyRegressor(random_state=0).fit(X, np.sin(X[:, 0])).score(X, np.sin(X)) > 0.999
+
+
+def test_what_only_held_for_a_while_fills_gaps_but_is_not_carried_to_later_rows():
+    rng = np.random.default_rng(0)
+    slow = lfilter([0.03], [1, -1.8, 0.81], rng.normal(size=(2400, 6)), axis=0)
+    X, y = slow[:, :5], slow[:, 0] + slow[:, 5]  # the second term is a disturbance, not measured
+    train, between = (np.flatnonzero((np.arange(600) % 6 == 3) == held) for held in (False, True))
+    model = fz.FuzzyRegressor(random_state=0).fit(X[train], y[train])
+    line = LinearRegression().fit(X[train], y[train])
+    for rows, most in [(between, 0.5), (slice(600, None), 1.1)]:
+        assert rmse(model.predict(X[rows]), y[rows]) < most * rmse(line.predict(X[rows]), y[rows])
 
 
 def test_the_yacht_data(shared):

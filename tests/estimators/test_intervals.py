@@ -44,8 +44,19 @@ def test_rows_in_time_order_are_calibrated_on_later_blocks():
         assert models[0].predictor_.calibration.time_order
         shares.append([covered(model, X[400:], y[400:]) for model in models])
     found, shuffled = np.mean(shares, axis=0)
-    assert found > 0.8
+    assert found > 0.85
     assert shuffled < 0.6
+
+
+@pytest.mark.parametrize("order", ["time", "an input", "the target"])
+def test_smoothly_wandering_inputs_are_taken_for_time_and_sorted_ones_are_not(order):
+    rng = np.random.default_rng(0)
+    X = lfilter([0.1], [1, -0.99], rng.normal(size=(1500, 3)), axis=0)
+    X[:, 1:] += 3 * X[:, :1]
+    y = X.sum(axis=1) + rng.normal(0, 0.1, 1500)
+    rows = np.argsort({"time": np.arange(1500), "an input": X[:, 0], "the target": y}[order])
+    model = fz.FuzzyRegressor(solver="lm", n_rules=1, random_state=0).fit(X[rows], y[rows])
+    assert model.predictor_.calibration.time_order == (order == "time")
 
 
 def test_a_designed_sweep_is_not_taken_for_time(shared):

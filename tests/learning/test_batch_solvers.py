@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
+from scipy.spatial.distance import cdist
+from scipy.special import huber
 
 import fuzzycore as fz
 from fuzzycore.learning import adam, coordinates, gaussian_process
@@ -9,36 +11,43 @@ from fuzzycore.learning.levenberg import levenberg_marquardt
 from fuzzycore.learning.problem import Problem
 
 
-def case(spread=0.0, linear=True, outputs=2):
+def case(spread=0.0, linear=True, outputs=2, rules=4):
     rng = np.random.default_rng(0)
     system = fz.FuzzySystem.gaussian(
-        rng.normal(size=(4, 3)),
-        rng.uniform(1, 2, (4, 3)),
-        rng.normal(size=(4, outputs)),
+        rng.normal(size=(rules, 3)),
+        rng.uniform(1, 2, (rules, 3)),
+        rng.normal(size=(rules, outputs)),
         spread,
         spread,
-        rng.normal(size=(4, outputs, 3)) if linear else None,
+        rng.normal(size=(rules, outputs, 3)) if linear else None,
     )
     X, Y, weights = rng.normal(size=(200, 3)), rng.normal(size=(200, outputs)), rng.random(200)
     return system, Problem(X, Y, weights / weights.mean(), rng, 1, float, np.arange(200))
 
 
+@pytest.mark.usefixtures("variant")
+@pytest.mark.parametrize("limit", [100, 0.5])
 @pytest.mark.parametrize(
-    ("make", "spread", "linear"),
+    ("make", "spread", "linear", "rules"),
     [
-        (adam._matrix_gradient, 0, True),
-        (adam._matrix_gradient, 0, False),
-        (adam._kernel_gradient, 0.2, True),
+        (adam._matrix_gradient, 0, True, 4),
+        (adam._matrix_gradient, 0, True, 37),
+        (adam._matrix_gradient, 0, False, 4),
+        (adam._kernel_gradient, 0.2, True, 4),
     ],
 )
-def test_adams_gradients_match_finite_differences(make, spread, linear):
-    system, problem = case(spread, linear)
+def test_adams_gradients_match_finite_differences(make, spread, linear, rules, limit):
+    system, problem = case(spread, linear, rules=rules)
     point, free = coordinates.coordinates_of(system), coordinates.movable(system)
-    expected = approx_fprime(
-        point, lambda at: 200 * problem.error(coordinates.system_at(system, at)) ** 2
-    )
-    found = make(system, point.astype(np.float32), problem, problem.weights, np.inf)(np.arange(200))
-    assert_allclose(found[free], expected[free], rtol=1e-3, atol=1e-2)
+
+    def loss(at):
+        errors = coordinates.system_at(system, at).predict(problem.X) - problem.Y
+        return problem.weights @ huber(limit, errors).sum(axis=1)
+
+    gradient = make(system, point.astype(np.float32), problem, problem.weights, limit)
+    gradient(np.arange(7))  # which must leave nothing behind
+    found = gradient(np.arange(200))
+    assert_allclose(found[free], approx_fprime(point, loss)[free], rtol=1e-3, atol=1e-2)
 
 
 @pytest.mark.parametrize("spread", [0, 0.2])
@@ -59,3 +68,11 @@ def test_the_gaussian_process_gradient_matches_finite_differences(rough):
     settings = np.array([-0.5, 0.2, -1, *rough, 0.3, 0.6, 0.9, -1, -3])
     expected = approx_fprime(settings, lambda at: gaussian_process._cost(at, *data)[0], 1e-6)
     assert_allclose(gaussian_process._cost(settings, *data)[1], expected, atol=1e-3)
+
+
+@pytest.mark.usefixtures("variant")
+def test_the_covariance_matches_its_formula():
+    A, B = (np.random.default_rng(rows).normal(size=(2, rows, 3)) for rows in (5, 70))
+    straight, blocks = cdist(A[0], B[0]), cdist(A[1], B[1], "cityblock")
+    expected = (1 + straight) * np.exp(-straight) + 0.3 * np.exp(-blocks)
+    assert_allclose(gaussian_process._covariance(A, B, 0.3), expected, rtol=1e-12)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from ..model.calibration import Calibration
 from ..model.checks import Array
@@ -34,7 +35,13 @@ def calibration_of(problem: Problem, held: HeldOut, inputs: Units, outputs: Unit
     """In the user's units. The spread is about 1 where the errors are of their usual size."""
     sizes = np.abs(held.errors)
     usual = np.average(sizes, axis=0, weights=held.weights) + 1e-300
-    spread, scale = _spread(replace(problem.take(held.rows), Y=sizes / usual), held)
+    order = np.argsort(problem.times[held.rows])
+    alike = max(likeness(held.errors[order], [1])[0], 0) * held.time_order
+    independent = (1 - alike) / (1 + alike)  # the worth of a row whose neighbours say the same
+    spread, scale = _spread(replace(problem.take(held.rows), Y=sizes / usual), independent)
+    if alike:
+        # So few independent errors leave their size in doubt, which widens as Student's t does.
+        sizes *= stdtrit(max(independent * len(sizes), 3), 0.95) / ndtri(0.95)
     if spread is not None:
         spread = convert(spread, inputs, Units(0 * usual, np.ones_like(usual)))
     scores = representative(sizes / scale * outputs.scale, held.weights)
@@ -50,10 +57,8 @@ def representative(scores: Array, weights: Array) -> Array:
     return np.take_along_axis(scores, np.transpose(picks), axis=0)
 
 
-def _spread(sizes: Problem, held: HeldOut) -> tuple[FuzzySystem | None, Array]:
+def _spread(sizes: Problem, independent: float) -> tuple[FuzzySystem | None, Array]:
     """Rules that average the errors' sizes, and each row's average when it is itself left out."""
-    alike = max(likeness(held.errors[np.argsort(sizes.times)], [1])[0], 0) * held.time_order
-    independent = (1 - alike) / (1 + alike)  # the worth of a row whose neighbours say the same
     evidence = _evidence(sizes) * independent
     chosen = np.argsort(-evidence)[:SPREAD_INPUTS]
     chosen = chosen[evidence[chosen] > SIGNIFICANT]

@@ -13,12 +13,12 @@ from ..model.checks import Array
 from ..model.system import FuzzySystem
 from .adam import BATCH, EPOCH, adam
 from .blending import Blender
+from .committee import Committee, convene
 from .levenberg import epoch_work, levenberg_marquardt
 from .placement import Placement, overlapping
 from .problem import HeldOut, Problem, Solution
 from .pruning import pruned
 from .start import first_system
-from .teachers import Committee, convene
 from .validation import FEWEST_ROWS
 
 MOST_RULES = 64
@@ -170,6 +170,11 @@ class _School:
         tests = [committee.later or committee.shuffled for committee in self.committees]
         gaps = system.predict(self.exam.X, 1).reshape(self.exam.Y.shape) - self.exam.Y
         errors = np.hstack([test.errors for test in tests]) + gaps[tests[0].rows % len(gaps)]
+        # Blends miss detail that the rules could not hold, but their errors on the rows show it.
+        seen = self.problem.take(tests[0].rows)
+        misses = np.abs(system.predict(seen.X, 1).reshape(seen.Y.shape) - seen.Y).mean(axis=0)
+        misses *= 1 + min(3 * system.rules.size / len(self.problem.X), 0.5) / 2
+        errors *= np.maximum(misses / (np.abs(errors).mean(axis=0) + 1e-300), 1)
         return tests[0]._replace(errors=errors, time_order=self.committees[0].later is not None)
 
     def _taught(self, X: Array) -> Problem:

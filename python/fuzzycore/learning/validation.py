@@ -11,6 +11,7 @@ from .problem import HeldOut, Problem
 
 FEWEST_ROWS = 10
 FEWEST_TIMED_ROWS = 50
+WANDERING_ROWS = 5000
 LATER_SHARES = (0.4, 0.6, 0.8, 1.0)  # each block of later rows runs from one of these to the next
 
 
@@ -63,7 +64,22 @@ def in_time_order(problem: Problem, found: HeldOut) -> bool:
     swept = np.mean(X[1:] == X[:-1]) > 1 / 3
     chance = 2 / np.sqrt(len(order))
     lasting = (third + fourth + fifth) / 3 > max(0.3 if swept else 0.12, chance)
-    return bool(lasting or (not swept and next_row > max(0.3, 2 * chance)))
+    return bool(lasting or (not swept and (next_row > max(0.3, 2 * chance) or _wander(problem))))
+
+
+def _wander(problem: Problem) -> bool:
+    """Whether most inputs move smoothly up and down, which sorting the rows would not make them.
+
+    A flexible model then takes a row's error from its neighbours in time, and leaves no likeness.
+    """
+    from scipy.stats import rankdata
+
+    X = problem.X[np.argsort(problem.times)[:WANDERING_ROWS]]
+    ranks = rankdata(np.c_[np.arange(len(X)), X[:, np.ptp(X, axis=0) > 0]], axis=0)
+    ranks = (ranks - ranks.mean(axis=0)) / ranks.std(axis=0)
+    time, ranks = ranks[:, :1], ranks[:, 1:]
+    smooth, trend = (ranks[1:] * ranks[:-1]).mean(axis=0), (time * ranks).mean(axis=0)
+    return 2 * np.sum((smooth > 0.9) & (trend**2 < 0.8)) > len(smooth)
 
 
 def likeness(errors: Array, lags: Iterable[int]) -> list[float]:
