@@ -28,13 +28,14 @@ def measured(case, rows):
     return system, X, system.predict(X) + np.random.default_rng(0).normal(0, 1, rows)
 
 
+@pytest.mark.parametrize("who", ["fuzzycore", "reference"])
 @pytest.mark.parametrize("solver", ["BP-BP", "OLS-BP"])
 @each_case
-def test_a_step(race, case, solver):
+def test_a_step(race, case, solver, who):
     """One row's step of the papers' solvers, beside the reference's."""
-    if solver == "OLS-BP" and case[1].get("rules") == 2000:
+    if (who, solver, case[1]) == ("reference", "OLS-BP", {"rules": 2000}):
         pytest.skip("the reference's rotations take too long")
-    system, X, y = measured(case, 200)
+    system, X, y = measured(case, 20 if case[1] == {"rules": 2000} else 200)
     steps = plan_steps(system, least_squares=solver == "OLS-BP")
     steps.rates[:] *= 1e-4  # they are for standard units, and these systems are not in them
     rows, few = (X, y[:, None], np.ones(len(y))), np.arange(4)
@@ -46,11 +47,14 @@ def test_a_step(race, case, solver):
     def reference():
         return fz.reference.learn_rows(system, *rows, few, *copy.deepcopy(steps))
 
-    expected = parameters.pack(race(job, "reference", reference, len(few), rounds=3))
+    if who == "fuzzycore":
+        order = np.arange(len(y))
+        race(job, who, lambda: fz.kernels.active.learn_rows(engine, *rows, order, *steps), len(y))
+        assert np.isfinite(engine.parameters).all()
+        return
+    expected = parameters.pack(race(job, who, reference, len(few), rounds=3))
     fz.kernels.active.learn_rows(engine, *rows, few, *steps)
     np.testing.assert_allclose(engine.parameters, expected, rtol=1e-6, atol=1e-6)
-    order = np.arange(len(y))
-    race(job, "fuzzycore", lambda: fz.kernels.active.learn_rows(engine, *rows, order, *steps), 200)
 
 
 @pytest.mark.parametrize("rows", [10, 1000, 1_000_000])
