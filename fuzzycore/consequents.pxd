@@ -5,12 +5,26 @@ from fuzzycore.lanes cimport (
 )
 
 
+cdef struct RuleEnd:  # mirrored, as a line in s
+    double centre, spread
+    Py_ssize_t rule
+
+
+cdef struct Place:  # just below a line, in one level's rising order of them
+    int line
+    int passing  # where the list of those that passed it since the level before begins
+    int until    # the last level before any passes it, or its neighbours change
+
+
 cdef struct Consequents:  # of one output
     const double* constant  # [rule]; this and `slope` may be read up to a block past their end
     const double* spread    # [rule]
     const double* slope     # [input][rule], or NULL
     const int* order        # [level, then s = 0][end][rule]: rules from that end inward, or NULL
-    const int* swaps        # how that order changes, for the walk; or NULL
+    # For the walk, or NULL. Each end has a sentinel line below and above its rules'.
+    const RuleEnd* lines       # [end][rule + 2]
+    const Place* places     # [s = 0, then level][end][rule + 2]
+    const int* passing      # twice a line's number, plus 1 if it went up
 
 
 cdef inline void consequent_centres(

@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 from libc.string cimport memset
 
-from fuzzycore.consequents cimport Consequents
+from fuzzycore.consequents cimport Consequents, Place, RuleEnd
 from fuzzycore.curves cimport Curve
 from fuzzycore.firing cimport fire
 from fuzzycore.gaussian cimport Antecedents, constants_size, derive_constants
@@ -13,7 +13,6 @@ from fuzzycore.levels cimport LevelTable, Zone
 from fuzzycore.mamdani cimport AVERAGE, OutputSets
 from fuzzycore.rules cimport RuleTable
 from fuzzycore.system cimport Scratch, System, place_scratch, scratch_size
-from fuzzycore.walk cimport Place, lay_lines, list_swaps, walk_size
 
 
 cdef enum:
@@ -43,22 +42,6 @@ cdef struct Job:
     Table rows
     double* first
     double* second
-
-
-def line_swaps(
-    const double[::1] centres, const double[::1] spreads, const int[:, ::1] order,
-    const double[::1] shrink, Py_ssize_t room,
-):
-    """The walk's list of swaps for one output, from its `order` at s = 0; None if past `room`."""
-    cdef Consequents c = Consequents(&centres[0], &spreads[0], NULL, NULL, NULL)
-    cdef Py_ssize_t rules = len(centres), count
-    cdef Memory places = Memory(walk_size(rules))
-    swaps = np.empty(room, np.intc)
-    lay_lines(1, rules, &c, &order[0, 0], <Place*>places.data)
-    count = list_swaps(
-        rules, <Place*>places.data, len(shrink), &shrink[0], room, <int*>address(swaps, "i")
-    )
-    return None if count < 0 else swaps[:count].copy()
 
 
 @cython.final
@@ -96,7 +79,7 @@ cdef class Engine:
             self.place_table(plan.table)
         system.outputs, system.defuzzifier = len(plan.outputs), plan.defuzzifier
         self.outputs = <const Output*>doubles(plan.outputs)
-        self.place_consequents(plan.linear, plan.levels.order, plan.levels.swaps)
+        self.place_consequents(plan.linear, plan.levels.order, plan.levels.walks)
         self.place_output_sets(plan.output_sets)
         self.place_levels(plan.levels)
         self.block_scratch = scratch_size(system, BLOCK)
@@ -121,20 +104,22 @@ cdef class Engine:
         self.system.weight, self.system.omits = doubles(table.weight), table.omits
         self.system.output_weight = doubles(table.output_weight)
 
-    cdef place_consequents(self, bint linear, order, swaps):
+    cdef place_consequents(self, bint linear, order, walks):
         cdef Antecedents* a = &self.system.antecedents
         cdef Py_ssize_t output, outputs = self.system.outputs
         cdef Consequents* c = <Consequents*>self.reserve(outputs * sizeof(Consequents) // 8)
         cdef const double* own
         for output in range(outputs):
             own = self.values + 3 * a.sets + output * a.rules * (2 + linear * a.inputs)
-            c[output] = Consequents(own, own + a.rules, NULL, NULL, NULL)
+            c[output] = Consequents(own, own + a.rules, NULL, NULL, NULL, NULL, NULL)
             if linear:
                 c[output].slope = own + 2 * a.rules
             if order is not None:
                 c[output].order = <const int*>address(order[output], "i")
-            if swaps:
-                c[output].swaps = <const int*>address(swaps[output], "i")
+            if walks:
+                c[output].lines = <const RuleEnd*>address(walks[output].lines, "B")
+                c[output].places = <const Place*>address(walks[output].places, "i")
+                c[output].passing = <const int*>address(walks[output].passing, "i")
         self.system.consequents = c
 
     cdef place_output_sets(self, plans):

@@ -51,7 +51,7 @@ cdef inline void reduce_level(
 ) noexcept nogil:
     """The mirrored ends of one level, [end][lane]. Levels follow one another in `ends`."""
     cdef const Consequents* c = system.consequents + output
-    cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, end
+    cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, end, r
     cdef double shrink = system.levels.shrink[level]
     cdef bint warm = level != 0 and level != system.levels.swept
     cdef double* lower = work.lower
@@ -66,6 +66,10 @@ cdef inline void reduce_level(
             width, rules, lower, upper, c.constant, c.spread, shrink, c.order + 2 * level * rules,
             ends, ends + n,
         )
+    elif shrink == 0 and system.defuzzifier == AVERAGE:  # every interval is a point
+        weighted_average(width, rules, upper, work.centre, False, ends)
+        for r in range(n):
+            ends[n + r] = -ends[r]
     else:
         for end in range(2):
             shrink_consequents(width, rules, work.centre, c.spread, mirror(end), shrink, work.value)
@@ -107,8 +111,8 @@ cdef inline void reduce_output(
             total[j] = mad(table.weight[level], ends[j], total[j])
     if not table.swept:
         return
-    if c.swaps != NULL:
-        walk_levels(width, table, rules, work.lower, work.upper, work.centre, c, work.places, total)
+    if c.lines != NULL:
+        walk_levels(width, table, rules, work.lower, work.upper, work.centre, c, total)
         return
     start_sweeps(width, table, rules, work.lower, work.upper, work.centre, c, ends, work.sweeps)
     run_sweeps(table, 2 * n, work.sweeps)

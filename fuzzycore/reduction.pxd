@@ -9,7 +9,7 @@ from fuzzycore.lanes cimport BLOCK, Source, Target, Width, lanes, larger, mad, s
 
 
 cdef enum:
-    MOST_PAIRED = 7  # rules; with more, iterating is quicker than weighing every pair
+    MOST_PAIRED = 8  # rules; with more, iterating is quicker than weighing every pair
 
 
 cdef inline double mirror(Py_ssize_t end) noexcept nogil:

@@ -7,7 +7,6 @@ from fuzzycore.levels cimport LevelTable
 from fuzzycore.mamdani cimport OutputSets
 from fuzzycore.rules cimport RuleTable
 from fuzzycore.sweep cimport Sweep, place_sweep, sweep_size
-from fuzzycore.walk cimport Place, walk_size
 
 
 cdef struct System:
@@ -37,7 +36,6 @@ cdef struct Scratch:
     double* upper_grade
     double* lower_shape  # [point][lane]
     double* upper_shape
-    Place* places
     double shallowest[BLOCK]
     Sweep sweeps[2 * BLOCK]
 
@@ -57,7 +55,7 @@ cdef inline Py_ssize_t place_scratch(
     cdef const Antecedents* a = &system.antecedents
     cdef Py_ssize_t used = 0, cells = a.rules * n, j
     cdef Py_ssize_t grades = 0 if system.plain else (a.sets + system.table.negations) * n
-    cdef bint walked = system.consequents.swaps != NULL
+    cdef bint walked = system.consequents.lines != NULL
     memory = <double*>((<size_t>memory + 63) // 64 * 64)
     work.x = take(memory, &used, a.inputs * n)
     work.upper, work.centre = take(memory, &used, cells), take(memory, &used, cells)
@@ -68,7 +66,6 @@ cdef inline Py_ssize_t place_scratch(
     work.lower_grade = take(memory, &used, grades) if a.interval else work.upper_grade
     work.upper_shape = take(memory, &used, system.points * n)
     work.lower_shape = take(memory, &used, system.points * n)
-    work.places = <Place*>take(memory, &used, walk_size(a.rules) if walked else 0)
     for j in range(2 * n if system.levels.swept and not walked else 0):
         if memory != NULL:
             place_sweep(work.sweeps + j, &system.levels, memory + used)

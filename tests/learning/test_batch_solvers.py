@@ -76,3 +76,20 @@ def test_the_covariance_matches_its_formula():
     straight, blocks = cdist(A[0], B[0]), cdist(A[1], B[1], "cityblock")
     expected = (1 + straight) * np.exp(-straight) + 0.3 * np.exp(-blocks)
     assert_allclose(gaussian_process._covariance(A, B, 0.3), expected, rtol=1e-12)
+
+
+@pytest.mark.usefixtures("variant")
+def test_adams_steps_match_their_formula():
+    rng = np.random.default_rng(0)
+    point, rates = rng.uniform(0.1, 3, (2, 47)).astype(np.float32)
+    expected, mean, square = point.astype(float), 0, 0
+    mover = fz.kernels.active.Adam(point, rates, np.full_like(point, 0.2), 10, 0.5, 0.1)
+    for gradient in rng.normal(size=(5, 47)):
+        mover.step(gradient.astype(np.float32), 0.05)
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
+        move = rates * mean / np.sqrt(square)
+        move[:10] /= np.maximum(expected[20:30], 0.5)
+        move[20:30] *= np.maximum(expected[20:30], 1)
+        move[20:] += 0.1 * expected[20:]
+        expected = np.maximum(expected - 0.05 * move, 0.2)
+    assert_allclose(point, expected, rtol=1e-4)

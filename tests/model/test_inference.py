@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fuzzycore as fz
-from fuzzycore.model.level_plan import Lines, plan_levels
+from fuzzycore.model.level_plan import plan_levels
+from fuzzycore.model.lines import Lines
 from oracles import brute_force, random_rows, random_system
 
 gaussian = fz.FuzzySystem.gaussian
@@ -55,7 +56,7 @@ def test_each_way_through_the_levels_on_constant_consequents(method, seed):
         system = replace(system, consequent_spreads=1)
     lines = Lines(system.consequents.T.copy(), system.consequent_spreads.T.copy())
     plan = plan_levels(levels, system.n_rules, lines, averaged=True)
-    assert plan.swaps if method == "walk" else plan.zones
+    assert plan.walks if method == "walk" else plan.zones
     X = random_rows(rng, system, 45)
     assert_allclose(system.type_reduce(X), fz.reference.type_reduce(system, X), atol=1e-9, rtol=0)
     assert_array_equal(system.predict(X), [system.predict_one(x) for x in X])

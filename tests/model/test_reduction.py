@@ -26,7 +26,7 @@ def test_known_answers(reduce, lower, upper, left, right, expected):
 
 
 @pytest.mark.parametrize("rules", [1, 2, 3, 5])
-@pytest.mark.parametrize("copies", [1, 8])  # few rules are weighed in pairs, and more are iterated
+@pytest.mark.parametrize("copies", [1, 9])  # few rules are weighed in pairs, and more are iterated
 def test_hard_cases_match_exact_arithmetic(rules, copies):
     rng = np.random.default_rng(rules)
     shape = (150, rules)

@@ -9,7 +9,8 @@ import numpy as np
 from .. import kernels
 from . import parameters
 from .checks import Array
-from .level_plan import LevelPlan, Lines, plan_levels
+from .level_plan import LevelPlan, plan_levels
+from .lines import Lines
 from .output_sets import OutputSets, Sampled
 
 if TYPE_CHECKING:

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import kernels
 from .checks import Array
 from .levels import Levels
+from .lines import Lines, WalkPlan
 
 MOMENTS = 32  # as in fuzzycore/levels.pxd
 MOST_PRESORTED = 2_000_000  # levels x rules x outputs; 16 MB of orders
-SWAP = 0.2  # nanoseconds a row in a batch
-MOST_SWAPS = 16  # for each rule, as a row on its own pays ten times that
+MOST_PASSING = 4_000_000  # 16 MB
 MOST_CROSSING = 4096  # the sweep has 13 bits for a rule's slot
 # The walk and the sweep lose about 1e-16 / (1 - s) of accuracy, so higher levels go one by one.
 LAST_SWEPT = 1 - 1e-3
@@ -26,25 +25,12 @@ class Zone(NamedTuple):
     centre: float
 
 
-class Lines(NamedTuple):
-    """Constant consequents that will not change, (outputs, rules). Their ends are lines in s."""
-
-    centres: Array
-    spreads: Array
-
-    def order(self, shrink: Array) -> Array:
-        """(outputs, levels and then s = 0, ends, rules): the rules from each end inward."""
-        mirrored = np.stack([self.centres, -self.centres], axis=1)[:, None]
-        ends = mirrored - np.append(shrink, 0)[:, None, None] * self.spreads[:, None, None]
-        return np.argsort(ends, kind="stable").astype(np.intc, order="C")
-
-
 class LevelPlan(NamedTuple):
     shrink: Array
     weights: Array
     order: Array | None
     swept: int = 0
-    swaps: tuple[Array, ...] = ()  # for the walk; the rest are for the sweep
+    walks: tuple[WalkPlan, ...] = ()  # the rest are for the sweep
     zones: tuple[Zone, ...] = ()
     gentle_tilt: float = 0
     moments: Array = np.zeros((1, MOMENTS))
@@ -63,18 +49,16 @@ def plan_levels(
         order = lines.order(shrink)
     plain = LevelPlan(shrink, weights, order)
     # Nanoseconds a row, roughly, as measured. In a large system a larger share of the rules cross.
-    unsorted = min(2.2 * n_rules + 16, 0.45 * n_rules**2 + 2)
-    direct = swept * (unsorted if order is None else 0.65 * n_rules + 4)
-    sweep = 90 + n_rules * min(4 + n_rules / 8, 20)
-    walk = 15 + n_rules + 1.5 * swept
-    if lines and order is not None and walk < min(direct, sweep):
-        room = swept + int(min((min(direct, sweep) - walk) / SWAP, MOST_SWAPS * n_rules))
-        swaps = tuple(
-            kernels.active.line_swaps(centres, spreads, start, shrink[:swept], room)
-            for centres, spreads, start in zip(*lines, order[:, -1], strict=True)
-        )
-        if all(own is not None for own in swaps):
-            return plain._replace(swept=swept, swaps=swaps)
+    unsorted = min(2.2 * n_rules + 16, 0.33 * n_rules**2 + 3)
+    direct = (swept - 0.7) * unsorted if order is None else swept * (0.65 * n_rules + 4)
+    sweep = 100 + n_rules * min(4 + n_rules / 8, 20)
+    if lines and order is not None and 15 + n_rules + 1.5 * swept < min(direct, sweep):
+        walks = [
+            lines.plan_walk(output, own[np.r_[-1, :swept]], MOST_PASSING / len(order))
+            for output, own in enumerate(order)
+        ]
+        if all(walks):
+            return plain._replace(swept=swept, walks=tuple(filter(None, walks)))
     if direct < sweep:
         return plain
     zones = _zones(shrink[:swept])
