@@ -42,7 +42,7 @@ def add_covariance(
 ):
     """Add `size` times a term to `sums`, [point][known point], and put exp(-r) in `rates`.
 
-    The term is (1 + r) exp(-r) at a straight distance r, or if `rough`, exp(-r) at a city-block one.
+    The term is (1 + r) exp(-r) at a straight distance, or if `rough`, exp(-r) at a city-block one.
     """
     cdef double[BLOCK] term, rate
     cdef Py_ssize_t inputs = points.shape[1], start = 0, count, i, j

@@ -75,11 +75,12 @@ cdef class BatchGradient:
 
     def __call__(self, const Py_ssize_t[::1] rows):
         """The array that is returned is the same each time."""
-        cdef Py_ssize_t count = rows.shape[0], columns = self.data.shape[1], start = 0, r
+        cdef Py_ssize_t count = rows.shape[0], columns = self.data.shape[1], start = 0, r, row
         self.lay_tables()
         while start < count:
             for r in range(CHUNK):
-                memcpy(&self.chunk[r, 0], &self.data[rows[min(start + r, count - 1)], 0], 4 * columns)
+                row = rows[min(start + r, count - 1)]
+                memcpy(&self.chunk[r, 0], &self.data[row, 0], 4 * columns)
             for r in range(count - start, CHUNK):
                 self.chunk[r, 2 * self.inputs + 1] = 0
             self.add_chunk(start > 0)
@@ -102,8 +103,9 @@ cdef class BatchGradient:
         for i in range(rules):
             constant = 1  # keeps the depths positive, whatever the rounding
             for q in range(inputs):
-                precision = <float>1.442695 * used[q] * sharpness[q] * sharpness[q]
-                table[q * wide + i], table[(inputs + q) * wide + i] = -precision, -precision * mean[q]
+                precision = <float>1.442695 * used[q] * sharpness[q] * sharpness[q]  # log2(e)
+                table[q * wide + i] = -precision
+                table[(inputs + q) * wide + i] = -precision * mean[q]
                 constant += <float>0.5 * precision * mean[q] * mean[q]
             table[2 * inputs * wide + i] = constant
             mean, sharpness, used = mean + inputs, sharpness + inputs, used + inputs
@@ -120,11 +122,14 @@ cdef class BatchGradient:
         cdef float* firing = &self.firing[0, 0]
         cdef float* value = &self.value[0, 0]
         cdef float* by_log = &self.by_log[0, 0]
+        cdef float* lines
+        cdef float* by_lines
         multiply(CHUNK, one + 1, wide, powers, columns, 1, &self.quadratic[0, 0], False, firing)
         surface_rows(wide, firing)
         sum_rows(wide, firing, NULL, mass)
         for output in range(self.outputs):
-            multiply(CHUNK, terms, wide, linear, columns, 1, &self.lines[output, 0, 0], False, value)
+            lines, by_lines = &self.lines[output, 0, 0], &self.by_lines[output, 0, 0]
+            multiply(CHUNK, terms, wide, linear, columns, 1, lines, False, value)
             sum_rows(wide, firing, value, prediction)
             for r in range(CHUNK):
                 prediction[r] /= mass[r]
@@ -132,7 +137,7 @@ cdef class BatchGradient:
                 miss[r] = max(min(miss[r], self.limit), -self.limit)
                 miss[r] *= powers[r * columns + one + 1] / mass[r]
             share_blame(wide, firing, prediction, miss, output > 0, value, by_log)
-            multiply(terms, CHUNK, wide, linear, 1, columns, value, add, &self.by_lines[output, 0, 0])
+            multiply(terms, CHUNK, wide, linear, 1, columns, value, add, by_lines)
         multiply(one + 1, CHUNK, wide, powers, 1, columns, by_log, add, &self.moments[0, 0])
 
     cdef void read_sums(self) noexcept:

@@ -82,7 +82,7 @@ cdef inline void settle(
 cdef inline uint64_t take_level(
     Width* width, Walkers* w, double weight, double s, double following, double following_s
 ) noexcept nogil:
-    """Add level `s` to the totals, and return the walkers that must settle for the following one."""
+    """Add level `s` to the totals, and return the walkers that must settle for the next one."""
     cdef uint64_t moving = 0
     cdef Py_ssize_t j
     cdef double room

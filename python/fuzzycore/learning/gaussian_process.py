@@ -19,7 +19,7 @@ TUNING_ROWS = 700
 EVALUATIONS = 30
 MOST_ROWS = 2500
 QUANTILES = np.linspace(0, 1, 17)
-UNIFORM = np.sqrt(12) * (QUANTILES - 0.5)  # the quantiles of a uniform input of unit deviation
+RANKED_ROWS = 20_000
 
 
 class GaussianProcess:
@@ -30,9 +30,11 @@ class GaussianProcess:
 
     def __init__(self, problem: Problem, *, rough: bool) -> None:
         self.knots = []
-        for knots in np.quantile(problem.X, QUANTILES, axis=0).T:
-            values, which = np.unique(knots, return_inverse=True)
-            self.knots.append((values, np.bincount(which, UNIFORM) / np.bincount(which)))
+        for x in np.sort(problem.X[:RANKED_ROWS].T):
+            # Knots are at real values: one between two set values would be a kink that no row sees.
+            values = np.unique(np.quantile(x, QUANTILES, method="nearest"))
+            ranks = (x.searchsorted(values) + x.searchsorted(values, "right")) / (2 * len(x))
+            self.knots.append((values, np.sqrt(12) * (ranks - 0.5)))  # of unit deviation
         inputs, part = len(self.knots), problem.take(slice(TUNING_ROWS))
         logs = np.repeat([-0.5, 1] if rough else [0], inputs) - 0.5 * np.log(inputs)
         found = minimize(
