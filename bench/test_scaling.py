@@ -28,14 +28,15 @@ def test_two_threads(note, kind):
     note(f"{kind.upper()}: the default threads over one", f"{', '.join(gains)} rows")
 
 
+@pytest.mark.parametrize(("inputs", "linear"), [(2, False), (8, False), (8, True)])
 @pytest.mark.parametrize("kind", ["t1", "it2", "it3"])
-def test_ten_times_the_rows_or_rules(note, kind):
-    systems = [make_system(kind, rules=rules) for rules in (20, 200, 2000)]
+def test_ten_times_the_rows_or_rules(note, kind, inputs, linear):
+    systems = [make_system(kind, inputs, rules, linear=linear) for rules in (20, 200, 2000)]
     X = make_rows(systems[0], 1_000_000)
     small, large = times(*(lambda n=n: systems[0].predict(X[:n], 1) for n in (10**5, 10**6)))
-    by_rules = times(*(lambda system=system: system.predict(X[:5000], 1) for system in systems))
+    by_rules = times(*(lambda system=system: system.predict(X[:3000], 1) for system in systems))
     note(
-        f"{kind.upper()}: the time for ten times as much",
+        f"{kind.upper()}{' linear' * linear}, {inputs} inputs: the time for ten times as much",
         f"rows {large / small:.1f}×, rules from 20 {by_rules[1] / by_rules[0]:.1f}×, "
         f"from 200 {by_rules[2] / by_rules[1]:.1f}×",
     )
