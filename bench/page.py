@@ -31,8 +31,8 @@ hand-written matrix form of a type-1 system. No peer that we could install runs 
 or levels. The rivals of the diagnoser and the sensor are other, simpler models, not the same
 computation; [the diagnoser's page](diagnosis.md) compares their accuracy.
 
-Time grows in step with the rules, with two exceptions. Linear type-2 consequents take more passes as
-the rules grow. And with linear consequents or thousands of levels, the
+Time grows in step with the rules, with two exceptions. Linear type-2 consequents take more passes
+as the rules grow. And with linear consequents or thousands of levels, the
 [sweep](internals.md#type-reduction) grows faster where hundreds of rules fire together.
 
 The arithmetic limit is taken as the rate at which BLAS multiplies matrices in the same run. A

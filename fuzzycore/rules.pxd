@@ -93,18 +93,21 @@ cdef inline void join_literals(
 ) noexcept nogil:
     """Each rule's depth, including that of its `weight`."""
     cdef double total[BLOCK]
-    cdef Py_ssize_t n = lanes(width), i, j, r, join
+    cdef Py_ssize_t n = lanes(width), i, j, r, join, first, stop
     cdef const double* grade
     for i in range(rules):
         join = table.join[i]
         for r in range(n):
             total[r] = 0.0 if join <= MINIMUM else INFINITY
-        for j in range(table.start[i], table.start[i + 1]):
-            grade = grades + table.literal[j] * n
-            if join == PRODUCT:
+        first, stop = table.start[i], table.start[i + 1]
+        if join == PRODUCT:  # apart from the others, so that one row's sum stays in a register
+            for j in range(first, stop):
                 for r in range(n):
-                    total[r] += grade[r]
-            elif join == MINIMUM:
+                    total[r] += grades[table.literal[j] * n + r]
+            stop = first
+        for j in range(first, stop):
+            grade = grades + table.literal[j] * n
+            if join == MINIMUM:
                 for r in range(n):
                     total[r] = larger(total[r], grade[r])
             elif join == MAXIMUM:
