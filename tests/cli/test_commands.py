@@ -135,3 +135,14 @@ def test_the_papers_system_beats_ridge_on_the_power_plant(run, shared):
     run("predict", "model.fz", "test.csv", "-o", "out.csv")
     result = pd.read_csv("out.csv")
     assert rmse(result["prediction"], result["PE"]) <= 4.3
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_fit_drops_an_unknown_code_for_every_model_unless_a_range_allows_it(run, bars, allowed):
+    bars.loc[7, "exit_temp"] = -8888
+    bars.to_csv("bars.csv", index=False)
+    limit = ["--range", "exit_temp=-9000:"] * allowed
+    _, out, err = run(*FIT, "--inputs", "exit_temp,travel_time,product", *limit)
+    assert ("Dropped 1 row where exit_temp is a failed reading such as -8888" in out) != allowed
+    assert f"fitted on all {119 + allowed} rows" in out
+    assert "warning" not in err

@@ -65,6 +65,16 @@ def test_what_only_held_for_a_while_fills_gaps_but_is_not_carried_to_later_rows(
         assert rmse(model.predict(X[rows]), y[rows]) < most * rmse(line.predict(X[rows]), y[rows])
 
 
+def test_more_inputs_than_rows():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1060, 120))
+    y = X[:, 0] + rng.normal(0, 0.2, 1060)
+    model = fz.FuzzyRegressor(random_state=0).fit(X[:60], y[:60])
+    low, high = model.predict_interval(X[60:])
+    assert rmse(model.predict(X[60:]), y[60:]) < 0.5
+    assert np.mean((low <= y[60:]) & (y[60:] <= high)) > 0.85
+
+
 def test_the_yacht_data(shared):
     data = pd.read_csv(shared / "data" / "yacht.csv").to_numpy()
     data = data[np.random.default_rng(0).permutation(len(data))]

@@ -24,6 +24,7 @@ from .validation import FEWEST_ROWS
 MOST_RULES = 64
 CLOSE = 0.02  # of the committee's squared error: a gap to it that is not worth more rules
 CLOSEST = 1e-8  # of the target's variance
+MANY_INPUTS = 30
 BLENDS_PER_ROW = 60
 MOST_BLENDS = 50_000
 MOST_VALUES = 3_000_000  # in the rows that the rules learn from
@@ -84,15 +85,18 @@ class _School:
     def __init__(self, problem: Problem, committees: list[Committee], epochs: int | None) -> None:
         self.problem, self.committees = problem, committees
         rows, most = len(problem.X), MOST_VALUES // problem.X.shape[1]
-        blender, far = Blender(problem.X, problem.rng), FAR_BLENDS * min(1, 1000 / rows)
+        # With many inputs, new rows are much further off than blends, so the exam has its own.
+        apart = min(max(rows // 8, 2), 500) if problem.X.shape[1] > MANY_INPUTS else 0
+        blender, far = Blender(problem.X[apart:], problem.rng), FAR_BLENDS * min(1, 1000 / rows)
         blends = blender.draw(min(BLENDS_PER_ROW * rows, MOST_BLENDS, most), far)[1]
-        real, strays = problem.X[:most], blender.stray(int(STRAYS * len(blends)))
+        real, strays = problem.X[apart:][:most], blender.stray(int(STRAYS * len(blends)))
         taught = self._taught(np.vstack([real, blends, strays]))
         taught.weights[len(real) + len(blends) :] = STRAY_WEIGHT
         again = np.arange(max(len(blends) // 2 - len(real), 0)) % len(real)
         order = problem.rng.permutation(np.r_[np.arange(len(taught.X)), again])
         self.lessons = taught.take(order)
-        self.exam = self._taught(blender.draw(min(10 * rows, 4000), 0)[1])
+        examiner = Blender(problem.X[:apart], problem.rng) if apart else blender
+        self.exam = self._taught(examiner.draw(min(10 * rows, 4000), 0)[1])
         noise = np.mean([committee.shuffled.mean_square() for committee in committees])
         self.close = max(CLOSE * float(noise), CLOSEST)
         self.outlying = LIMIT * np.sqrt(self.close / CLOSE)
@@ -106,7 +110,9 @@ class _School:
     def train(self, start: FuzzySystem, steps: float, done: float = 0.5) -> Solution:
         stage = replace(self.lessons, progress=self.problem.stage(0.5, done).progress)
         judge = self.problem.take(slice(2000))
-        if start.n_rules == 1:
+        if start.n_rules == 1:  # it starts as a linear fit, and only its ridge is left to undo
+            if epoch_work(start, len(stage.X)) > POLISH_WORK / 10:
+                return Solution(start, [judge.error(start)])
             system = levenberg_marquardt(start, stage, min(3, self.limit), evidence=False).system
             return Solution(system, [judge.error(start), judge.error(system)])
         # Many rows earn larger batches, and wide systems get fewer steps to bound the work.

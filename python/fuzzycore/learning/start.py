@@ -19,7 +19,9 @@ def linear_fit(problem: Problem) -> tuple[Array, Array]:
     x, y = (np.average(part, axis=0, weights=problem.weights) for part in (problem.X, problem.Y))
     centred = problem.X - x
     weighted = centred.T * problem.weights
-    slopes = np.linalg.solve(weighted @ centred + 0.1 * np.eye(len(x)), weighted @ problem.Y)
+    # With hundreds of inputs and hardly more rows, a light ridge leaves the slopes wild.
+    ridge = len(x) if len(x) > max(100, len(centred) / 4) else 0.1
+    slopes = np.linalg.solve(weighted @ centred + ridge * np.eye(len(x)), weighted @ problem.Y)
     return y - x @ slopes, slopes
 
 

@@ -40,7 +40,7 @@ def sound_rows(
     if not sound.any() and len(numbers) == len(X):
         raise ValueError(found)
     warnings.warn(
-        f"{found}. They were left out; if they are real, set screen=False or give a --range",
+        f"{found}. They were left out; if they are real, set screen=False",
         WildValueWarning,
         stacklevel=4,
     )

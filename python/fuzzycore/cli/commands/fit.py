@@ -56,7 +56,7 @@ def fit(
     from ...reporting.holdout import FEWEST_ROWS
 
     table = read_table(data, reading)
-    rows = training_rows(table, replace(columns, baseline=baseline))
+    rows = training_rows(table, replace(columns, baseline=baseline), keep_wild=False)
     baseline = baseline and table.find(baseline)
     X, y, usable, summary = rows.X, rows.y, np.ones(len(rows.y), bool), rows.summary()
     if lags := lags_by_input(lags, table, rows, baseline):
@@ -64,7 +64,7 @@ def fit(
         if lacking := int((~usable[rows.X.index]).sum()):
             summary.append(f"Dropped {lacking:,} rows that lack an earlier value for the lags")
     del table, rows
-    make = partial(_estimator, name, seed, baseline, lags, screen=not reading.ranges)
+    make = partial(_estimator, name, seed, baseline, lags, screen=False)
     make()  # a wrong name is refused before anything is printed
     click.echo("\n".join(summary))
 

@@ -66,8 +66,11 @@ class TrainingRows:
         ]
 
 
-def training_rows(table: Table, choice: ColumnChoice) -> TrainingRows:
-    """The complete rows of `table`, in order. Print `summary()` to say what was used and left."""
+def training_rows(table: Table, choice: ColumnChoice, *, keep_wild: bool = True) -> TrainingRows:
+    """The complete rows of `table`, in order. Print `summary()` to say what was used and left.
+
+    Without `keep_wild`, far values that prove to be failed readings count as missing.
+    """
     import pandas as pd
 
     source = table.source
@@ -94,6 +97,11 @@ def training_rows(table: Table, choice: ColumnChoice) -> TrainingRows:
         else:
             columns[name] = table.labels(name)
             causes[f"{name} has no value"] = pd.isna(columns[name])
+    if not keep_wild:
+        complete = np.flatnonzero(~np.any([np.isnan(y), *causes.values()], axis=0))
+        columns[target] = y
+        causes |= _blank_wild_values(table, columns, complete)
+        y = columns.pop(target)
     dropped = {cause: int(rows.sum()) for cause, rows in causes.items() if rows.any()}
     kept = np.flatnonzero(~np.any([np.isnan(y), *causes.values()], axis=0))
     if len(kept) < 2:
@@ -111,6 +119,24 @@ def training_rows(table: Table, choice: ColumnChoice) -> TrainingRows:
     remarks += _near_copies(numbers, y[kept], target)
     measurements = pd.Series(y[kept], X.index, name=target)
     return TrainingRows(X, measurements, left_out, dropped, remarks, every_row)
+
+
+def _blank_wild_values(table: Table, columns: dict[str, Array], rows: Array) -> dict[str, Array]:
+    """Set them to NaN, and return their rows by cause. The last column is the target."""
+    import pandas as pd
+
+    from ...learning.wild import wild_cells
+
+    numbers = [c[rows] if c.dtype == float else pd.factorize(c[rows])[0] for c in columns.values()]
+    cells, causes = np.column_stack(numbers), {}
+    limited = {table.find(name) for name in table.source.options.ranges}
+    for name, wild in zip(columns, wild_cells(cells[:, :-1], cells[:, -1:]).T, strict=True):
+        if wild.any() and name not in limited and columns[name].dtype == float:
+            at = np.isin(np.arange(len(table)), rows[wild])
+            first = columns[name][at][0]
+            causes[f"{name} is a failed reading such as {first:.10g}; --range would allow it"] = at
+            columns[name] = np.where(at, np.nan, columns[name])
+    return causes
 
 
 def _near_copies(numbers: dict[str, Array], y: Array, target: str) -> Iterator[str]:
