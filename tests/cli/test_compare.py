@@ -59,3 +59,15 @@ def test_compare_gives_the_same_errors_on_a_dask_cluster(run, bars):
         status, out, errors = run(*arguments, "--scheduler", cluster.scheduler_address)
     assert status == 0, errors
     assert out.partition("Paired")[2] == run(*arguments)[1].partition("Paired")[2] != ""
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_every_model_gets_the_same_rows_where_a_reading_is_far_off(run, allowed):
+    bars = fz.datasets.hot_strip_mill(120)
+    bars.loc[7, "exit_temp"] = -9999
+    bars.to_csv("bars.csv", index=False)
+    inputs = ("--inputs", "exit_temp,travel_time", *["--range", "exit_temp=-10000:"] * allowed)
+    status, out, errors = run(*COMPARE, *inputs, "--model", "T1 SFLS", "--report", "r.html")
+    assert status == 0, errors
+    assert f"Scored {119 + allowed} of {119 + allowed} rows" in out
+    assert "failed reading" not in errors

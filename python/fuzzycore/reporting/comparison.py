@@ -75,6 +75,7 @@ def compare(
     tolerance: float | None = None,
     baseline: str | int | None = None,
     rivals: bool = True,
+    screen: bool = True,
     random_state: Any = 0,
     n_jobs: int | None = None,
     progress: Callable[[float], object] | None = None,
@@ -85,7 +86,8 @@ def compare(
     label. In `time_order`, each fold is a block of rows predicted from those before it.
     `baseline` is the column with a physical model's estimate: it is scored too, and the zoo's grey
     boxes correct it while its other systems do without it. Folds run through joblib.
-    A row is not scored if its fold's training rows lack its category.
+    A row is not scored if its fold's training rows lack its category. `screen` is passed to the
+    models that are given by name.
     """
     table = read_inputs(X)
     measured = read_targets(y, len(table.values))[0]
@@ -97,7 +99,7 @@ def compare(
     checks.real("tolerance", tolerance, 0, closed=True)
     baseline = None if baseline is None else column_name("baseline", baseline, table.columns)
     X = _frame(table) if table.names or baseline else table.values
-    entries = _entries(models, X, baseline, seed)
+    entries = _entries(models, X, baseline, seed, screen)
     if rivals:
         entries |= {k: (v, X) for k, v in _rivals(table, seed).items() if k not in entries}
     splits = _splits(table, checks.whole("folds", folds, 2), time_order, seed)
@@ -120,8 +122,8 @@ def compare(
 
 
 def fit_named(name: str, X: Any, y: Any, baseline: str | None, seed: int) -> Any:
-    """The model that `compare` knows by that name, fitted on all rows."""
-    ((model, columns),) = _entries([name], X, baseline, seed).values()
+    """The model that `compare` knows by that name, fitted on all rows, which are not screened."""
+    ((model, columns),) = _entries([name], X, baseline, seed, screen=False).values()
     return model.fit(columns, y)
 
 
@@ -178,7 +180,9 @@ def _frame(table: Table) -> pd.DataFrame:
     return frame
 
 
-def _entries(models: Any, X: Any, baseline: str | None, seed: int) -> dict[str, tuple[Any, Any]]:
+def _entries(
+    models: Any, X: Any, baseline: str | None, seed: int, screen: bool
+) -> dict[str, tuple[Any, Any]]:
     """By label, each estimator and the columns that it is given."""
     if isinstance(models, str) or hasattr(models, "fit") or not isinstance(models, Iterable):
         models = [models]
@@ -187,7 +191,7 @@ def _entries(models: Any, X: Any, baseline: str | None, seed: int) -> dict[str, 
     for label, model in pairs:
         name, columns = type(model).__name__, X
         if isinstance(model, str):
-            name, model = _named(model, baseline, seed)
+            name, model = _named(model, baseline, seed, screen)
             if baseline and not isinstance(model, GreyBoxRegressor):
                 columns = X.drop(columns=baseline)
         elif not hasattr(model, "fit"):
@@ -199,8 +203,13 @@ def _entries(models: Any, X: Any, baseline: str | None, seed: int) -> dict[str, 
     return entries
 
 
-def _named(name: str, baseline: str | None, seed: int) -> tuple[str, Any]:
-    settings: dict[str, Any] = {"random_state": seed, "calibrate": False, "n_jobs": 1}
+def _named(name: str, baseline: str | None, seed: int, screen: bool) -> tuple[str, Any]:
+    settings: dict[str, Any] = {
+        "random_state": seed,
+        "calibrate": False,
+        "n_jobs": 1,
+        "screen": screen,
+    }
     if name.casefold() == DEFAULT:
         model = FuzzyRegressor(**settings)
         return DEFAULT, GreyBoxRegressor(model, baseline) if baseline else model

@@ -78,6 +78,7 @@ def compare(
             time_order=time_order,
             tolerance=tolerance,
             baseline=baseline,
+            screen=False,  # done above, for the rivals too and with the user's ranges
             random_state=seed,
             n_jobs=-1 if len(rows.y) > comparison.SERIAL_ROWS or scheduler else None,
             progress=progress,
