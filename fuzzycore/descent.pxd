@@ -1,4 +1,4 @@
-# The gradient of a batch's squared errors for type-1 Gaussian product rules, in single precision.
+# The gradient of a batch's loss for type-1 Gaussian product rules, in single precision.
 #
 # The depths and the consequents are both products of a row's powers with a table, and the gradient
 # is two more such products. Tables and cells have the rules innermost, padded to whole blocks.

@@ -87,6 +87,20 @@ cdef inline double either(double first, double second, bint overlap) noexcept no
     return least + depth_of(1 + exp2_flushed(-fabs(first - second)) * rest)
 
 
+cdef inline void join_other(Width* width, Py_ssize_t join, Source grade, Target total) noexcept nogil:
+    """Join one literal to `total` by anything but the product."""
+    cdef Py_ssize_t n = lanes(width), r
+    if join == MINIMUM:
+        for r in range(n):
+            total[r] = larger(total[r], grade[r])
+    elif join == MAXIMUM:
+        for r in range(n):
+            total[r] = smaller(total[r], grade[r])
+    else:
+        for r in range(n):
+            total[r] = either(total[r], grade[r], join == PROBOR)
+
+
 cdef inline void join_literals(
     Width* width, const RuleTable* table, Py_ssize_t rules, Source weight, Source grades,
     Target depth,
@@ -94,7 +108,6 @@ cdef inline void join_literals(
     """Each rule's depth, including that of its `weight`."""
     cdef double total[BLOCK]
     cdef Py_ssize_t n = lanes(width), i, j, r, join, first, stop
-    cdef const double* grade
     for i in range(rules):
         join = table.join[i]
         for r in range(n):
@@ -104,17 +117,8 @@ cdef inline void join_literals(
             for j in range(first, stop):
                 for r in range(n):
                     total[r] += grades[table.literal[j] * n + r]
-            stop = first
-        for j in range(first, stop):
-            grade = grades + table.literal[j] * n
-            if join == MINIMUM:
-                for r in range(n):
-                    total[r] = larger(total[r], grade[r])
-            elif join == MAXIMUM:
-                for r in range(n):
-                    total[r] = smaller(total[r], grade[r])
-            else:
-                for r in range(n):
-                    total[r] = either(total[r], grade[r], join == PROBOR)
+        else:
+            for j in range(first, stop):
+                join_other(width, join, grades + table.literal[j] * n, total)
         for r in range(n):
             depth[i * n + r] = total[r] + weight[i]

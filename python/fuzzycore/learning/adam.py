@@ -87,7 +87,7 @@ def _kernel_gradient(
 
     def gradient(rows: Array) -> Array:
         trainee.move(coordinates.parameters_at(system, point))
-        _, predictions, gradients = next(trainee.jacobians(problem.X[rows], len(rows)))
+        predictions, gradients = trainee.jacobian(problem.X[rows])
         misses = (predictions - problem.Y[rows]).clip(-limit, limit).T * weights[rows]
         total = np.nan_to_num(misses[:, None] @ gradients)[:, 0]
         coordinates.convert_gradients(system, trainee.parameters, total)

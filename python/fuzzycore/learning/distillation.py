@@ -31,7 +31,7 @@ MOST_VALUES = 3_000_000  # in the rows that the rules learn from
 FAR_BLENDS = 0.2  # fewer beyond 1,000 rows, which leave few gaps to fill
 STRAYS = 0.08  # as a share of the blends
 STRAY_WEIGHT = 0.1
-LIMIT = 1.5  # of the committee's RMSE: a greater gap is an outlier's, and not worth a rule
+OUTLYING = 1.5  # of the committee's RMSE: a greater gap is not worth a rule
 DECAY = 1e-4  # without it, a few narrow rules grow steep and run wild away from the rows
 TRIAL_STEPS = 3000
 STEPS = 45_000
@@ -99,7 +99,7 @@ class _School:
         self.exam = self._taught(examiner.draw(min(10 * rows, 4000), 0)[1])
         noise = np.mean([committee.shuffled.mean_square() for committee in committees])
         self.close = max(CLOSE * float(noise), CLOSEST)
-        self.outlying = LIMIT * np.sqrt(self.close / CLOSE)
+        self.outlying = OUTLYING * np.sqrt(self.close / CLOSE)
         self.effort = min(1, rows / 300) ** 2
         self.limit = 10 * STEPS if epochs is None else EPOCH * epochs
 

@@ -25,14 +25,11 @@ def jacobian(system: FuzzySystem, X: Array) -> tuple[Array, Array]:
     X = np.ascontiguousarray(X, np.float64)
     if X.ndim != 2 or X.shape[1] != system.n_inputs:
         raise ValueError(f"X must have shape (rows, {system.n_inputs}), not {X.shape}")
-    predictions = np.empty((len(X), system.n_outputs))
-    gradients = np.empty((system.n_outputs, len(X), parameters.gradient_size(system)))
-    kernels.active.jacobian(build_engine(system, trainable=True), X, predictions, gradients)
-    return predictions, gradients
+    return Trainee(system).jacobian(X)
 
 
 class Trainee:
-    """A system laid out once for several passes. Its consequents in `parameters` may be changed."""
+    """A system laid out once for several passes. Only consequents may change without `move`."""
 
     def __init__(self, system: FuzzySystem) -> None:
         self.system, self.engine = system, build_engine(answering(system), trainable=True)
@@ -54,6 +51,10 @@ class Trainee:
 
         over_rows(predict, len(found), 1, len(self.parameters), problem.n_threads)
         return rms(found - problem.Y, problem.weights)
+
+    def jacobian(self, X: Array) -> tuple[Array, Array]:
+        """Of one or more rows, all at once."""
+        return next(self.jacobians(X, len(X)))[1:]
 
     def jacobians(self, X: Array, least_rows: int = 1) -> Iterator[tuple[slice, Array, Array]]:
         """`jacobian` for a slice of the rows at a time. Each overwrites the one before."""

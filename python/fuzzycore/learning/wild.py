@@ -54,14 +54,14 @@ def wild_cells(X: Array, Y: Array) -> Array:
     wild = np.zeros_like(far)
     for q in np.flatnonzero(far.any(axis=0)):
         wild[:, q] = far[:, q] & could_be_code(columns[q])
-    left = ~wild.any(axis=1)
-    if not far[left].any() or (~far.any(axis=1)).sum() < FEWEST_ROWS:
+    ordinary = far.sum(axis=1) == 0
+    undecided = ~(ordinary | wild.any(axis=1))
+    if not undecided.any() or ordinary.sum() < FEWEST_ROWS:
         return wild
 
     from scipy.stats import rankdata
 
-    odd = far.sum(axis=1) > 0
-    rows = np.union1d(_some(left & odd), _some(~odd))
+    rows = np.union1d(_some(undecided), _some(ordinary))
     ranks, Y, doubts = rankdata(X[rows], axis=0), Y[rows], far[rows]
     failed = np.zeros(len(columns), bool)
     for q in inputs + np.flatnonzero(doubts[:, inputs:].any(axis=0)):
@@ -75,7 +75,7 @@ def wild_cells(X: Array, Y: Array) -> Array:
 
 
 def _far(column: Array) -> Array:
-    """The values that a wide gap parts from the middle half. None are if that is one value."""
+    """The values that a wide gap parts from the middle half."""
     real = column[~could_be_code(column)]
     if len(real) < 4:
         return np.zeros(len(column), bool)
