@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-KERNELS := $(wildcard fuzzycore/*) setup.py pyproject.toml
+KERNELS := $(wildcard fuzzycore/*.p* fuzzycore/*/*) setup.py pyproject.toml
 
 .PHONY: install demo test lint peers bench clean
 

@@ -78,7 +78,7 @@ extensions = [
         [f"fuzzycore/_{name}.pyx"],
         extra_compile_args=flags,
         define_macros=[("FUZZYCORE_FMA", str(int(bool(flags) or ARM)))],
-        depends=glob("fuzzycore/*.px[di]"),
+        depends=glob("fuzzycore/**/*.px[di]", recursive=True),
     )
     for name, flags in VARIANTS.items()
 ]
@@ -93,7 +93,7 @@ setup(
     options={"build_ext": {"parallel": os.cpu_count() or 1}},
     ext_modules=cythonize(
         extensions,
-        # With "python", Cython knows fuzzycore as a package, as `from fuzzycore cimport x` needs.
+        # With "python", Cython knows fuzzycore as a package, as its cimports need.
         include_path=[".", "python"],
         build_dir="build",
         compiler_directives={

@@ -58,7 +58,8 @@ class OlsBp:
 
     def restore(self, saved: dict[str, Any]) -> None:
         self._factors[:] = saved["factors"]
-        kernels.active.set_parameters(self.engine, saved["parameters"])
+        self.engine.parameters[:] = saved["parameters"]
+        self.engine.refresh()
 
 
 class Pi:

@@ -1,0 +1,62 @@
+# The Python face of validity.pxd. Its arrays are made in model/validity.py.
+
+cimport cython
+from cpython.pycapsule cimport PyCapsule_New
+
+cimport fuzzycore.common.validity as validity
+from fuzzycore.common.buffers cimport Table, address, doubles, indices, table_of, view_rows
+from fuzzycore.common.validity cimport (
+    CODE, NOT_A_NUMBER, OUT_OF_RANGE, Validity, fault_of, mark_faults,
+)
+
+import numpy as np
+
+
+globals().update(
+    NOT_A_NUMBER=validity.NOT_A_NUMBER, CODE=validity.CODE, OUT_OF_RANGE=validity.OUT_OF_RANGE
+)
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class ValidityCheck:
+    cdef Validity rules
+    cdef tuple kept
+    cdef readonly object capsule  # for `validity_of`
+
+    def __init__(self, *, low, high, inner, limits, huge, starts, codes):
+        self.kept = low, high, inner, limits, huge, starts, codes
+        self.rules = Validity(
+            columns=len(limits), span=len(low), low=doubles(low), high=doubles(high),
+            inner=doubles(inner), limits=doubles(limits), huge=doubles(huge),
+            starts=indices(starts), codes=doubles(codes),
+        )
+        self.capsule = PyCapsule_New(&self.rules, "Validity", NULL)
+
+    def fault(self, Py_ssize_t column, double reading):
+        return fault_of(&self.rules, column, reading)
+
+    def passes(self, X):
+        """True if `X` is a float64 array of rows, all of whose readings are valid."""
+        cdef Table table
+        cdef Py_ssize_t rows
+        if not view_rows(X, self.rules.columns, &table, &rows):
+            return False
+        if rows * self.rules.columns < 8192:  # too quick to be worth releasing the lock
+            return not mark_faults(&self.rules, &table, rows, NULL)
+        with nogil:
+            faulty = mark_faults(&self.rules, &table, rows, NULL)
+        return not faulty
+
+    def faults(self, const double[:, :] X):
+        """(rows, columns): the fault of each reading, which is 0 for a valid one."""
+        if X.shape[1] != self.rules.columns:
+            raise ValueError(f"the table has {X.shape[1]} columns, not {self.rules.columns}")
+        found = np.zeros((X.shape[1], X.shape[0]), np.uint8)
+        cdef unsigned char* into = <unsigned char*>address(found, found.dtype)
+        cdef Table table
+        if found.size:
+            table = table_of(X)
+            with nogil:
+                mark_faults(&self.rules, &table, X.shape[0], into)
+        return found.T

@@ -1,0 +1,98 @@
+# Rows through every stage: in blocks where that pays, and else one at a time.
+
+from libc.math cimport INFINITY
+
+from fuzzycore.common.buffers cimport Table, load_rows, reserve
+from fuzzycore.common.lanes cimport (
+    BLOCK, BLOCK_WIDTH, MOST_BLOCK_SCRATCH, ROW_WIDTH, Width, is_finite, lanes, larger, smaller,
+)
+from fuzzycore.inference.firing cimport fire
+from fuzzycore.inference.outputs cimport reduce_output
+from fuzzycore.inference.system cimport Output, Scratch, System, place_scratch
+
+
+cdef enum:
+    FEWEST_BLOCK_ROWS = 8  # fewer go faster one at a time
+
+
+cdef enum Answer:
+    PREDICTION  # first: [row][output]
+    BOUNDS      # first and second: the left and right ends, [row][output]
+    FIRING      # first and second: the lower and upper firings, [row][rule]
+    SHARES      # the same, over the row's largest upper
+
+
+cdef struct Job:
+    Answer answer
+    Table rows
+    double* first
+    double* second
+
+
+cdef inline Py_ssize_t answer_rows(
+    Width* width, const System* system, const Job* job, Py_ssize_t start, Py_ssize_t count,
+    Scratch* work,
+) noexcept nogil:
+    """Not 0 if an input is not finite or a result overflows."""
+    cdef double ends[2 * BLOCK]
+    cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules
+    cdef Py_ssize_t output, r, i, at, bad = 0
+    cdef bint of_rules = job.answer >= FIRING, on_grid = system.points > 0, silent, finite
+    cdef double relative_from = system.relative_from
+    cdef const double* weight = system.weight
+    cdef double left, right
+    cdef Output own
+    if of_rules:
+        relative_from = -INFINITY if job.answer == SHARES else INFINITY
+    if not load_rows(width, &job.rows, system.antecedents.inputs, start, count, work.x):
+        return -1
+    for output in range(system.outputs):
+        if system.omits and not of_rules:
+            weight = system.output_weight + output * rules
+        if system.omits or output == 0:
+            fire(width, system, weight, relative_from, work)
+        if of_rules:
+            break
+        reduce_output(width, system, output, work, ends)
+        own = system.output[output]
+        for r in range(n):
+            left, right = ends[r] * own.unit, 0.0 - ends[n + r] * own.unit
+            finite = is_finite(0.5 * left + 0.5 * right)
+            silent = (work.shallowest[r] == INFINITY) | (on_grid & (not finite))
+            bad += not (finite | silent)
+            left = smaller(own.most, larger(own.least, left))  # rounding may have passed them
+            right = larger(left, smaller(own.most, right))
+            ends[r] = own.fallback if silent else left
+            ends[n + r] = own.fallback if silent else right
+        for r in range(count):
+            at = (start + r) * system.outputs + output
+            if job.answer == BOUNDS:
+                job.first[at], job.second[at] = ends[r], ends[n + r]
+            else:
+                job.first[at] = 0.5 * ends[r] + 0.5 * ends[n + r]
+    for r in range(count if of_rules else 0):
+        for i in range(rules):
+            at = (start + r) * rules + i
+            job.second[at] = work.upper[i * n + r]
+            job.first[at] = smaller(work.lower[i * n + r], job.second[at])
+    return bad
+
+
+cdef inline Py_ssize_t answer_all(const System* system, const Job* job, Py_ssize_t rows) except -2:
+    """The first row that is not finite or overflows, or -1."""
+    cdef Py_ssize_t start = 0
+    cdef bint blocks = rows >= FEWEST_BLOCK_ROWS and system.block_scratch <= MOST_BLOCK_SCRATCH
+    cdef list owner = []
+    cdef double* memory = reserve(owner, system.block_scratch if blocks else system.row_scratch)
+    cdef Scratch work
+    with nogil:
+        if blocks:
+            place_scratch(&work, system, BLOCK, memory)
+            while rows - start >= FEWEST_BLOCK_ROWS and not answer_rows(
+                BLOCK_WIDTH, system, job, start, min(rows - start, BLOCK), &work
+            ):
+                start += BLOCK
+        place_scratch(&work, system, 1, memory)
+        while start < rows and not answer_rows(ROW_WIDTH, system, job, start, 1, &work):
+            start += 1
+    return start if start < rows else -1

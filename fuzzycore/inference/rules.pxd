@@ -1,0 +1,124 @@
+# Depths, -log2(firing), of any rules: each set is graded once, and the rules join the grades.
+
+from libc.math cimport INFINITY, fabs
+
+from fuzzycore.common.lanes cimport BLOCK, Source, Target, Width, lanes, larger, smaller
+from fuzzycore.common.powers cimport depth_of, exp2_flushed
+from fuzzycore.inference.curves cimport GAUSSIAN, Curve, curve_depths
+from fuzzycore.inference.gaussian cimport Antecedents
+
+
+cdef enum Join:  # as in model/engine.py
+    PRODUCT
+    MINIMUM
+    MAXIMUM
+    PROBOR
+    SUM
+
+
+cdef struct RuleTable:
+    # A literal is a set or its negation; literal j < sets is set j, and the negations follow.
+    Py_ssize_t negations
+    const Curve* curves        # [set][lower, upper]
+    const double* anchors      # [set][mean, deviation] at which `curves` hold
+    bint moving                # the sets' parameters may have left their anchors
+    const Py_ssize_t* negated  # [negation] -> set
+    const Py_ssize_t* start    # [rule + 1], into `literal`
+    const Py_ssize_t* literal
+    const Py_ssize_t* join     # [rule]
+
+
+cdef struct Nudge:  # of every set's parameters, in its deviations
+    double mean, spread, sigma
+
+
+cdef inline bint has_spread(const RuleTable* table, Py_ssize_t j) noexcept nogil:
+    cdef const Curve* pair = table.curves + 2 * j
+    return <int>pair[0].family == GAUSSIAN and <int>pair[1].family == GAUSSIAN
+
+
+cdef inline void negate(Width* width, Source depth, Target result) noexcept nogil:
+    cdef Py_ssize_t r
+    for r in range(lanes(width)):
+        result[r] = depth_of(1 - exp2_flushed(-depth[r]))
+
+
+cdef inline void grade_literals(
+    Width* width, const Antecedents* a, const RuleTable* table, const double* x, const Nudge* nudge,
+    double* lower, double* upper,
+) noexcept nogil:
+    """Fill `lower` and `upper`, [literal][lane]. For type-1 they are one array.
+
+    A set that has moved, or is nudged, is graded by moving the readings the opposite way.
+    """
+    cdef double moved[BLOCK]
+    cdef Py_ssize_t n = lanes(width), j, r
+    cdef const double* column
+    cdef Curve low, up
+    cdef Nudge by = Nudge(0, 0, 0)
+    cdef double mean, ratio
+    if nudge != NULL:
+        by = nudge[0]
+    for j in range(a.sets):
+        column, low, up = x + a.input_of[j] * n, table.curves[2 * j], table.curves[2 * j + 1]
+        if table.moving or nudge != NULL:
+            mean = a.mean[j] + by.mean * a.sigma[j]
+            ratio = table.anchors[2 * j + 1] / (a.sigma[j] * (1 + by.sigma))
+            for r in range(n):
+                moved[r] = table.anchors[2 * j] + (column[r] - mean) * ratio
+            column, low.noise, up.noise = moved, low.noise * ratio, up.noise * ratio
+            if has_spread(table, j):
+                low.c = up.c = (a.spread[j] + by.spread * a.sigma[j]) * ratio
+        curve_depths(width, up, False, a.minimum, column, upper + j * n)
+        if a.interval:
+            curve_depths(width, low, True, a.minimum, column, lower + j * n)
+            for r in range(j * n, j * n + n):
+                lower[r] = larger(lower[r], upper[r])
+    for j in range(table.negations):
+        negate(width, lower + table.negated[j] * n, upper + (a.sets + j) * n)
+        if a.interval:
+            negate(width, upper + table.negated[j] * n, lower + (a.sets + j) * n)
+
+
+cdef inline double either(double first, double second, bint overlap) noexcept nogil:
+    """The depth of a + b, less a * b if they `overlap`, with the larger grade factored out."""
+    cdef double least = smaller(first, second)
+    cdef double rest = 1 - exp2_flushed(-least) if overlap else 1.0
+    return least + depth_of(1 + exp2_flushed(-fabs(first - second)) * rest)
+
+
+cdef inline void join_other(Width* width, Py_ssize_t join, Source grade, Target total) noexcept nogil:
+    """Join one literal to `total` by anything but the product."""
+    cdef Py_ssize_t n = lanes(width), r
+    if join == MINIMUM:
+        for r in range(n):
+            total[r] = larger(total[r], grade[r])
+    elif join == MAXIMUM:
+        for r in range(n):
+            total[r] = smaller(total[r], grade[r])
+    else:
+        for r in range(n):
+            total[r] = either(total[r], grade[r], join == PROBOR)
+
+
+cdef inline void join_literals(
+    Width* width, const RuleTable* table, Py_ssize_t rules, Source weight, Source grades,
+    Target depth,
+) noexcept nogil:
+    """Each rule's depth, including that of its `weight`."""
+    cdef double total[BLOCK]
+    cdef Py_ssize_t n = lanes(width), i, j, r, join, first, stop
+    for i in range(rules):
+        join = table.join[i]
+        for r in range(n):
+            total[r] = 0.0 if join <= MINIMUM else INFINITY
+        first, stop = table.start[i], table.start[i + 1]
+        if join == PRODUCT:  # apart from the others, so that one row's sum stays in a register
+            for j in range(first, stop):
+                for r in range(n):
+                    total[r] += grades[table.literal[j] * n + r]
+        else:
+            for j in range(first, stop):
+                join_other(width, join, grades + table.literal[j] * n, total)
+        for r in range(n):
+            depth[i * n + r] = total[r] + weight[i]
