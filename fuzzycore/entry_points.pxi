@@ -6,6 +6,8 @@ cimport fuzzycore.common.buffers as buffers
 
 buffers.know_numpy(np.ndarray, np.dtype(np.float64))
 
+include "common/enums.pxd"
+include "common/structs.pxi"
 include "common/validity.pxi"
 include "inference/curves.pxi"
 include "inference/engine.pxi"

@@ -4,7 +4,7 @@ from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_STRIDES, PyBuffer_Release,
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.object cimport PyObject
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from fuzzycore.common.lanes cimport Width, all_finite, lanes
 
@@ -36,27 +36,34 @@ cdef inline Table table_of(const double[:, :] array) noexcept nogil:
     return Table(<const char*>&array[0, 0], array.strides[0], array.strides[1])
 
 
-cdef inline void* address(array, dtype) except? NULL:
-    """Where a contiguous array of that type keeps its numbers. The caller keeps it alive."""
+cdef inline void* address(array, Py_ssize_t item_size) except? NULL:
+    """Where a contiguous array keeps its items. The caller keeps it alive."""
     cdef Py_buffer view
-    if array.dtype is not dtype and array.dtype != dtype:
-        raise TypeError(f"the kernels expected an array of {dtype!r}, not {array.dtype}")
     PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
     cdef void* data = view.buf
+    cdef Py_ssize_t found = view.itemsize
     PyBuffer_Release(&view)
+    if found != item_size:
+        raise TypeError(f"the kernels expected items of {item_size} bytes, not {array.dtype}")
     return data
 
 
+cdef inline void* numbers(array, dtype, Py_ssize_t item_size) except? NULL:
+    if array.dtype is not dtype and array.dtype != dtype:
+        raise TypeError(f"the kernels expected an array of {dtype}, not {array.dtype}")
+    return address(array, item_size)
+
+
 cdef inline double* doubles(array) except? NULL:
-    return <double*>address(array, <object>FLOAT64)
+    return <double*>numbers(array, <object>FLOAT64, sizeof(double))
 
 
 cdef inline const Py_ssize_t* indices(array) except? NULL:
-    return <const Py_ssize_t*>address(array, "intp")
+    return <const Py_ssize_t*>numbers(array, "intp", sizeof(Py_ssize_t))
 
 
 cdef inline const int* integers(array) except? NULL:
-    return <const int*>address(array, "intc")
+    return <const int*>numbers(array, "intc", sizeof(int))
 
 
 cdef inline bint view_rows(X, Py_ssize_t columns, Table* table, Py_ssize_t* rows) except -1:
@@ -81,6 +88,11 @@ cdef inline double* reserve(list owner, size_t count) except NULL:
         raise MemoryError(f"no room for {count * 8e-6:.0f} MB of scratch memory") from None
     owner.append(memory)
     return <double*>PyBytes_AS_STRING(memory)
+
+
+cdef inline void* reserve_zeros(list owner, size_t size) except NULL:
+    """The same for so many bytes, which start at zero."""
+    return memset(reserve(owner, (size + 7) // 8), 0, size)
 
 
 cdef inline bint load_rows(

@@ -3,11 +3,8 @@
 from cpython.pycapsule cimport PyCapsule_GetPointer
 
 from fuzzycore.common.buffers cimport Table
+from fuzzycore.common.enums cimport CODE, NOT_A_NUMBER, OUT_OF_RANGE, VALID
 from fuzzycore.common.lanes cimport is_finite
-
-
-cdef enum Fault:
-    VALID, NOT_A_NUMBER, CODE, OUT_OF_RANGE
 
 
 cdef struct Validity:  # arrays from model/validity.py
@@ -33,7 +30,7 @@ cdef inline bint is_ordinary(double x, double low, double high, double inner) no
     return (low <= x) & (x <= high) & (x != inner)
 
 
-cdef inline Fault fault_of(const Validity* v, Py_ssize_t q, double x) noexcept nogil:
+cdef inline int fault_of(const Validity* v, Py_ssize_t q, double x) noexcept nogil:
     if is_ordinary(x, v.low[q], v.high[q], v.inner[q]):
         return VALID
     if not is_finite(x):

@@ -3,18 +3,10 @@
 cimport cython
 from cpython.pycapsule cimport PyCapsule_New
 
-cimport fuzzycore.common.validity as validity
 from fuzzycore.common.buffers cimport Table, address, doubles, indices, table_of, view_rows
-from fuzzycore.common.validity cimport (
-    CODE, NOT_A_NUMBER, OUT_OF_RANGE, Validity, fault_of, mark_faults,
-)
+from fuzzycore.common.validity cimport Validity, fault_of, mark_faults
 
 import numpy as np
-
-
-globals().update(
-    NOT_A_NUMBER=validity.NOT_A_NUMBER, CODE=validity.CODE, OUT_OF_RANGE=validity.OUT_OF_RANGE
-)
 
 
 @cython.final
@@ -53,7 +45,7 @@ cdef class ValidityCheck:
         if X.shape[1] != self.rules.columns:
             raise ValueError(f"the table has {X.shape[1]} columns, not {self.rules.columns}")
         found = np.zeros((X.shape[1], X.shape[0]), np.uint8)
-        cdef unsigned char* into = <unsigned char*>address(found, found.dtype)
+        cdef unsigned char* into = <unsigned char*>address(found, 1)
         cdef Table table
         if found.size:
             table = table_of(X)

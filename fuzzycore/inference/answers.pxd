@@ -3,6 +3,7 @@
 from libc.math cimport INFINITY
 
 from fuzzycore.common.buffers cimport Table, load_rows, reserve
+from fuzzycore.common.enums cimport BOUNDS, FIRING, SHARES
 from fuzzycore.common.lanes cimport (
     BLOCK, BLOCK_WIDTH, MOST_BLOCK_SCRATCH, ROW_WIDTH, Width, is_finite, lanes, larger, smaller,
 )
@@ -15,15 +16,8 @@ cdef enum:
     FEWEST_BLOCK_ROWS = 8  # fewer go faster one at a time
 
 
-cdef enum Answer:
-    PREDICTION  # first: [row][output]
-    BOUNDS      # first and second: the left and right ends, [row][output]
-    FIRING      # first and second: the lower and upper firings, [row][rule]
-    SHARES      # the same, over the row's largest upper
-
-
 cdef struct Job:
-    Answer answer
+    int answer
     Table rows
     double* first
     double* second

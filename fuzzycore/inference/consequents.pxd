@@ -1,5 +1,7 @@
 # The centre of each rule's consequent for the rows at hand.
 
+from libc.stdint cimport int64_t
+
 from fuzzycore.common.lanes cimport (
     BLOCK, Source, Target, Width, first_rule, lane_of, lanes, mad, rule_of, tile_count,
 )
@@ -7,7 +9,7 @@ from fuzzycore.common.lanes cimport (
 
 cdef struct RuleEnd:  # mirrored, as a line in s
     double centre, spread
-    Py_ssize_t rule
+    int64_t rule
 
 
 cdef struct Place:  # just below a line, in one level's rising order of them
@@ -22,7 +24,7 @@ cdef struct Consequents:  # of one output
     const double* slope     # [input][rule], or NULL
     const int* order        # [level, then s = 0][end][rule]: rules from that end inward, or NULL
     # For the walk, or NULL. Each end has a sentinel line below and above its rules'.
-    const RuleEnd* lines       # [end][rule + 2]
+    const RuleEnd* lines    # [end][rule + 2]
     const Place* places     # [s = 0, then level][end][rule + 2]
     const int* passing      # twice a line's number, plus 1 if it went up
 

@@ -3,7 +3,9 @@
 # model/shapes.py maps each named shape to one of these families.
 
 from libc.math cimport fabs, sqrt
+from libc.stdint cimport int64_t
 
+cimport fuzzycore.common.enums as enums
 from fuzzycore.common.lanes cimport BLOCK, Source, Target, Width, lanes, larger, mad, smaller
 from fuzzycore.common.powers cimport depth_of, exp2_flushed
 from fuzzycore.inference.gaussian cimport (
@@ -11,18 +13,8 @@ from fuzzycore.inference.gaussian cimport (
 )
 
 
-cdef enum Family:
-    GAUSSIAN            # mean, deviation, spread of the mean
-    TRAPEZOID           # four corners; a shoulder has both of its own at infinity
-    SPLINE              # the same, with S-shaped sides
-    TWO_GAUSSIANS       # left mean and deviation, right mean and deviation
-    BELL                # centre, half-width, slope
-    SIGMOID_PRODUCT     # centre and slope of each; a lone sigmoid's partner is at infinity
-    SIGMOID_DIFFERENCE
-
-
-cdef struct Curve:  # a line of doubles from Python
-    double family
+cdef struct Curve:
+    int64_t family
     double a, b, c, d
     double height  # as a depth
     double noise   # the deviation of a non-singleton input
@@ -118,29 +110,28 @@ cdef inline void curve_depths(
     Width* width, Curve curve, bint is_lower, bint minimum, Source x, Target depth
 ) noexcept nogil:
     cdef Py_ssize_t n = lanes(width), r
-    cdef int family = <int>curve.family
     cdef double a = curve.a, b = curve.b, c = curve.c, d = curve.d, left, right
-    if family == GAUSSIAN:
+    if curve.family == enums.FAMILY_GAUSSIAN:
         gaussian_depths(width, curve, is_lower, minimum, x, depth)
         return
     if curve.noise > 0:
         noisy_trapezoid_depths(width, curve, minimum, x, depth)
         return
-    if family == TRAPEZOID:
+    if curve.family == enums.FAMILY_TRAPEZOID:
         for r in range(n):
             depth[r] = depth_of(smaller(rise(x[r], a, b), rise(-x[r], -d, -c)))
-    elif family == SPLINE:
+    elif curve.family == enums.FAMILY_SPLINE:
         for r in range(n):
             left, right = spline(rise(x[r], a, b)), spline(rise(-x[r], -d, -c))
             depth[r] = depth_of(left * (right if x[r] < d else 0.0))
-    elif family == TWO_GAUSSIANS:
+    elif curve.family == enums.FAMILY_TWO_GAUSSIANS:
         for r in range(n):
             left, right = larger(a - x[r], 0.0) / b, larger(x[r] - c, 0.0) / d
             depth[r] = capped(unit_depth() * mad(left, left, right * right))
-    elif family == BELL:
+    elif curve.family == enums.FAMILY_BELL:
         for r in range(n):
             depth[r] = soft_depth(-2 * c * depth_of(fabs(x[r] - a) / b))
-    elif family == SIGMOID_PRODUCT:
+    elif curve.family == enums.FAMILY_SIGMOID_PRODUCT:
         for r in range(n):
             depth[r] = sigmoid_depth(x[r], a, b) + sigmoid_depth(x[r], c, d)
     else:

@@ -2,29 +2,22 @@
 
 cimport cython
 from cpython.pycapsule cimport PyCapsule_New
-from libc.string cimport memset
 
+cimport fuzzycore.common.enums as enums
 from fuzzycore.common.buffers cimport (
-    Table, address, doubles, indices, integers, read_row, reserve, table_of, view_rows,
+    Table, address, doubles, indices, integers, read_row, reserve_zeros, table_of, view_rows,
 )
 from fuzzycore.common.lanes cimport BLOCK, ROW_WIDTH, all_finite, is_finite
-from fuzzycore.inference.answers cimport (
-    BOUNDS, FIRING, PREDICTION, SHARES, Answer, Job, answer_all, answer_rows,
-)
+from fuzzycore.inference.answers cimport Job, answer_all, answer_rows
 from fuzzycore.inference.consequents cimport Consequents, Place, RuleEnd
 from fuzzycore.inference.curves cimport Curve
 from fuzzycore.inference.gaussian cimport Antecedents, constants_size, derive_constants
-from fuzzycore.inference.mamdani cimport OutputSets
+from fuzzycore.inference.mamdani cimport OutputSets, Term
 from fuzzycore.inference.rules cimport RuleTable
 from fuzzycore.inference.system cimport Output, Scratch, System, place_scratch, reserve_row_scratch
 from fuzzycore.reduction.levels cimport LevelTable, Zone
 
 import numpy as np
-
-
-globals().update(
-    PREDICTION=<int>PREDICTION, BOUNDS=<int>BOUNDS, FIRING=<int>FIRING, SHARES=<int>SHARES
-)
 
 
 @cython.final
@@ -39,7 +32,7 @@ cdef class Engine:
     cdef readonly object capsule  # for `system_of`
 
     def __init__(self, plan):
-        """`plan` is an EnginePlan, whose arrays the engine keeps and points into."""
+        """The engine keeps the arrays of `plan`, and points into them."""
         cdef System* system = &self.system
         cdef Antecedents* a = &system.antecedents
         self.kept, self.capsule = [plan], PyCapsule_New(system, "System", NULL)
@@ -52,14 +45,13 @@ cdef class Engine:
         a.spread, a.sigma = a.mean + a.sets, a.mean + 2 * a.sets
         system.plain = plan.table is None
         if system.plain:
-            a.constants = reserve(self.kept, constants_size(a.rules, a.inputs))
-            memset(a.constants, 0, constants_size(a.rules, a.inputs) * sizeof(double))
+            a.constants = <double*>reserve_zeros(self.kept, 8 * constants_size(a.rules, a.inputs))
             derive_constants(a)
         else:
             self.place_table(plan.table)
         system.outputs, system.defuzzifier = len(plan.outputs), plan.defuzzifier
         system.relative_from = plan.relative_from
-        system.output = <const Output*>doubles(plan.outputs)
+        system.output = <Output*>address(plan.outputs, sizeof(Output))
         self.place_consequents(plan.linear, plan.levels.order, plan.levels.walks)
         self.place_output_sets(plan.output_sets)
         self.place_levels(plan.levels)
@@ -72,11 +64,17 @@ cdef class Engine:
         if self.system.plain:
             derive_constants(&self.system.antecedents)
 
+    @property
+    def paths(self):
+        """The `PATH_` bits of the type reductions that `predict_one` has used so far."""
+        return self.row_scratch.paths
+
     cdef place_table(self, table):
         self.system.table = RuleTable(
-            len(table.negated), <const Curve*>doubles(table.curves), doubles(table.anchors),
-            table.moving, indices(table.negated), indices(table.start), indices(table.literal),
-            indices(table.join),
+            negations=len(table.negated), curves=<Curve*>address(table.curves, sizeof(Curve)),
+            old_mean=doubles(table.old_mean), old_sigma=doubles(table.old_sigma), moving=table.moving,
+            negated=indices(table.negated), start=indices(table.start),
+            literal=indices(table.literal), join=indices(table.join),
         )
         self.system.weight, self.system.omits = doubles(table.weight), table.omits
         self.system.output_weight = doubles(table.output_weight)
@@ -84,47 +82,48 @@ cdef class Engine:
     cdef place_consequents(self, bint linear, order, walks):
         cdef Antecedents* a = &self.system.antecedents
         cdef Py_ssize_t output, outputs = self.system.outputs
-        cdef Consequents* c = <Consequents*>reserve(self.kept, outputs * sizeof(Consequents) // 8)
-        cdef const double* own
-        for output in range(outputs):
-            own = a.mean + 3 * a.sets + output * a.rules * (2 + linear * a.inputs)
-            c[output] = Consequents(own, own + a.rules, NULL, NULL, NULL, NULL, NULL)
-            if linear:
-                c[output].slope = own + 2 * a.rules
-            if order is not None:
-                c[output].order = integers(order[output])
-            if walks:
-                c[output].lines = <const RuleEnd*>address(walks[output].lines, "B")
-                c[output].places = <const Place*>integers(walks[output].places)
-                c[output].passing = integers(walks[output].passing)
+        cdef Consequents* c = <Consequents*>reserve_zeros(self.kept, outputs * sizeof(Consequents))
         self.system.consequents = c
+        for output in range(outputs):
+            c.constant = a.mean + 3 * a.sets + output * a.rules * (2 + linear * a.inputs)
+            c.spread = c.constant + a.rules
+            if linear:
+                c.slope = c.spread + a.rules
+            if order is not None:
+                c.order = integers(order[output])
+            if walks:
+                c.lines = <RuleEnd*>address(walks[output].lines, sizeof(RuleEnd))
+                c.places = <Place*>address(walks[output].places, sizeof(Place))
+                c.passing = integers(walks[output].passing)
+            c += 1
 
     cdef place_output_sets(self, plans):
-        cdef OutputSets* sets = <OutputSets*>reserve(self.kept, len(plans) * sizeof(OutputSets) // 8)
+        cdef OutputSets* sets = <OutputSets*>reserve_zeros(self.kept, len(plans) * sizeof(OutputSets))
         for output, plan in enumerate(plans):
-            sets[output] = OutputSets(
-                len(plan.term), plan.clip, plan.add, plan.overlap, indices(plan.term_of),
-                indices(plan.term), doubles(plan.grades), doubles(plan.grid), doubles(plan.zeros),
-                integers(plan.order),
-            )
             self.system.points = len(plan.grid)
+            sets[output] = OutputSets(
+                terms=len(plan.term), clip=plan.clip, add=plan.add, overlap=plan.overlap,
+                term_of=indices(plan.term_of), term=<Term*>address(plan.term, sizeof(Term)),
+                grades=doubles(plan.grades), grid=doubles(plan.grid), order=integers(plan.order),
+                zeros=<double*>reserve_zeros(self.kept, self.system.points * sizeof(double)),
+            )
         self.system.output_sets = sets
 
     cdef place_levels(self, levels):
         cdef LevelTable* table = &self.system.levels
-        cdef Zone* zone = <Zone*>reserve(self.kept, len(levels.zones) * sizeof(Zone) // 8)
-        for z, (start, stop, line, centre) in enumerate(levels.zones):
-            zone[z] = Zone(start, stop, line, centre)
         table.count = len(levels.shrink)
         table.shrink, table.weight = doubles(levels.shrink), doubles(levels.weights)
         table.swept, table.swept_weight = levels.swept, levels.weights[: levels.swept].sum()
+        if not levels.zones:
+            return
+        cdef Zone* zone = <Zone*>reserve_zeros(self.kept, len(levels.zones) * sizeof(Zone))
+        for z, fields in enumerate(levels.zones):
+            zone[z] = vars(fields)
         table.zones, table.zone, table.moments = len(levels.zones), zone, doubles(levels.moments)
         table.bins, table.below = len(levels.below), integers(levels.below)
         table.most_crossing, table.gentle_tilt = levels.most_crossing, levels.gentle_tilt
 
-    def run(
-        self, Answer answer, const double[:, :] X, double[:, ::1] first, double[:, ::1] second
-    ):
+    def run(self, int answer, const double[:, :] X, double[:, ::1] first, double[:, ::1] second):
         """Answer the rows of `X`. Returns the first that is not finite or overflows, or -1."""
         cdef Job job = Job(answer, table_of(X), &first[0, 0], &second[0, 0])
         return answer_all(&self.system, &job, X.shape[0])
@@ -136,7 +135,7 @@ cdef class Engine:
         if self.system.outputs != 1 or not view_rows(X, inputs, &job.rows, &rows) or rows > most:
             return None
         result = np.empty(rows)
-        job.answer, job.first = PREDICTION, doubles(result)
+        job.answer, job.first = enums.PREDICTION, doubles(result)
         failed = answer_all(&self.system, &job, rows) >= 0
         return None if failed or not all_finite(rows, job.first) else result
 
@@ -144,7 +143,7 @@ cdef class Engine:
         """The one output for a list, tuple or buffer of floats; None leaves the case to Python."""
         cdef Py_ssize_t inputs = self.system.antecedents.inputs
         cdef double result
-        cdef Job job = Job(PREDICTION, Table(<char*>self.row_scratch.x, 0, 8), &result, NULL)
+        cdef Job job = Job(enums.PREDICTION, Table(<char*>self.row_scratch.x, 0, 8), &result, NULL)
         if self.system.outputs != 1 or not read_row(x, inputs, self.row_scratch.x):
             return None
         if answer_rows(ROW_WIDTH, &self.system, &job, 0, 1, &self.row_scratch):

@@ -2,17 +2,14 @@
 
 from libc.math cimport INFINITY, NAN
 
+from fuzzycore.common.enums cimport DEFUZZIFIER_BISECTOR, DEFUZZIFIER_MOM
 from fuzzycore.common.lanes cimport BLOCK, Source, Target, Width, lanes, larger, mad, smaller
 from fuzzycore.common.powers cimport exp2_flushed
 
 
-cdef enum Defuzzifier:  # as in model/engine.py
-    AVERAGE
-    WEIGHTED_SUM
-    CENTROID
-    BISECTOR
-    MEAN_OF_MAXIMA
-    # Those after it take one of the maxima, and differ only in `order`.
+cdef struct Term:
+    Py_ssize_t line         # of `grades`
+    Py_ssize_t start, stop  # the points where that is not 0
 
 
 cdef struct OutputSets:  # of one output
@@ -21,7 +18,7 @@ cdef struct OutputSets:  # of one output
     bint clip                  # the implication is min, not the product
     bint add, overlap          # the aggregation is neither: max; add: sum; both: probor
     const Py_ssize_t* term_of  # [rule], or -1
-    const Py_ssize_t* term     # [term][3]: its line of `grades`, and the points where that is not 0
+    const Term* term
     const double* grades       # [line][lower, upper][point]
     const double* grid         # [point], rising
     const double* zeros        # [point]
@@ -61,13 +58,13 @@ cdef inline bint firing_gains(
 
 
 cdef inline void imply(
-    Width* width, Py_ssize_t start, Py_ssize_t stop, Source own, Source other, double inset,
+    Width* width, const Term* term, Source own, Source other, double inset,
     bint clip, bint add, bint overlap, Source gain, Source strength, Target shape,
 ) noexcept nogil:
     """With a `gain`, each lane's strength and shape are that many times the true ones."""
     cdef Py_ssize_t n = lanes(width), k, r
     cdef double grade, ceiling, implied, old, true_old
-    for k in range(start, stop):
+    for k in range(term.start, term.stop):
         grade = mad(inset, other[k] - own[k], own[k])
         for r in range(n):
             old = shape[k * n + r]
@@ -84,33 +81,31 @@ cdef inline void aggregate(
 ) noexcept nogil:
     """The lower (side 0) or upper output shape, [point][lane], with the sets shrunk to a level."""
     cdef Py_ssize_t n = lanes(width), t, r
-    cdef const Py_ssize_t* term
+    cdef const Term* term
     cdef const double* own
     cdef const double* other
     cdef double peak, inset = 0.5 - 0.5 * shrink
     for r in range(points * n):
         shape[r] = 0.0
     for t in range(sets.terms):
-        term, peak = sets.term + 3 * t, 0.0
+        term, peak = sets.term + t, 0.0
         for r in range(n):
             peak += strength[t * n + r]
         if peak == 0:
             continue
-        own = sets.grades + (2 * term[0] + side) * points
-        other = sets.grades + (2 * term[0] + 1 - side) * points
+        own = sets.grades + (2 * term.line + side) * points
+        other = sets.grades + (2 * term.line + 1 - side) * points
         # The usual cases have constants to compile for.
         if sets.clip and not sets.add and gain == NULL:
-            imply(
-                width, term[1], term[2], own, other, inset, 1, 0, 0, NULL, strength + t * n, shape
-            )
+            imply(width, term, own, other, inset, 1, 0, 0, NULL, strength + t * n, shape)
         elif gain == NULL:
             imply(
-                width, term[1], term[2], own, other, inset, sets.clip, sets.add, sets.overlap,
+                width, term, own, other, inset, sets.clip, sets.add, sets.overlap,
                 NULL, strength + t * n, shape,
             )
         else:
             imply(
-                width, term[1], term[2], own, other, inset, sets.clip, sets.add, sets.overlap,
+                width, term, own, other, inset, sets.clip, sets.add, sets.overlap,
                 gain, strength + t * n, shape,
             )
 
@@ -123,7 +118,7 @@ cdef inline void pick_point(
     cdef double goal[BLOCK]
     cdef double count[BLOCK]
     cdef Py_ssize_t n = lanes(width), k, at, r
-    cdef bint bisector = defuzzifier == BISECTOR, hit
+    cdef bint bisector = defuzzifier == DEFUZZIFIER_BISECTOR, hit
     for r in range(n):
         goal[r] = count[r] = result[r] = 0.0
     for k in range(points):
@@ -136,7 +131,7 @@ cdef inline void pick_point(
             for r in range(n):
                 result[r] = grid[k] if count[r] < goal[r] else result[r]
                 count[r] += shape[k * n + r]
-        elif defuzzifier == MEAN_OF_MAXIMA:
+        elif defuzzifier == DEFUZZIFIER_MOM:
             for r in range(n):
                 hit = shape[k * n + r] >= goal[r]
                 result[r] += grid[k] if hit else 0.0
@@ -146,5 +141,5 @@ cdef inline void pick_point(
             for r in range(n):
                 result[r] = grid[at] if shape[at * n + r] >= goal[r] else result[r]
     for r in range(n):
-        result[r] = result[r] / count[r] if defuzzifier == MEAN_OF_MAXIMA else result[r]
+        result[r] = result[r] / count[r] if defuzzifier == DEFUZZIFIER_MOM else result[r]
         result[r] = result[r] if goal[r] > 0 else NAN

@@ -2,10 +2,11 @@
 
 from libc.math cimport INFINITY
 
+cimport fuzzycore.common.enums as enums
 from fuzzycore.common.lanes cimport BLOCK, Width, lanes, larger, mad, smaller
 from fuzzycore.inference.consequents cimport Consequents, consequent_centres
 from fuzzycore.inference.mamdani cimport (
-    AVERAGE, CENTROID, WEIGHTED_SUM, OutputSets, aggregate, firing_gains, merge_rules, pick_point,
+    OutputSets, aggregate, firing_gains, merge_rules, pick_point,
 )
 from fuzzycore.inference.system cimport Scratch, System
 from fuzzycore.reduction.karnik_mendel cimport (
@@ -34,13 +35,14 @@ cdef inline void reduce_shapes(
     if interval:
         merge_rules(width, sets, rules, lower, work.value)
         aggregate(width, sets, points, 0, shrink, gain, work.value, work.lower_shape)
-    if system.defuzzifier != CENTROID:
+    if system.defuzzifier != enums.DEFUZZIFIER_CENTROID:
         pick_point(width, system.defuzzifier, points, sets.grid, sets.order, work.upper_shape, ends)
         if interval:
             pick_point(
                 width, system.defuzzifier, points, sets.grid, sets.order, work.lower_shape, ends + n
             )
     elif interval:
+        work.paths |= enums.PATH_SCAN
         scan_sorted(
             width, points, work.lower_shape, work.upper_shape, sets.grid, sets.zeros, 0, sets.order,
             ends, ends + n,
@@ -70,21 +72,24 @@ cdef inline void reduce_level(
     if system.points:
         reduce_shapes(width, system, system.output_sets + output, shrink, lower, upper, work, ends)
     elif c.order != NULL:
+        work.paths |= enums.PATH_SCAN
         scan_sorted(
             width, rules, lower, upper, c.constant, c.spread, shrink, c.order + 2 * level * rules,
             ends, ends + n,
         )
-    elif shrink == 0 and system.defuzzifier == AVERAGE:  # every interval is a point
+    elif shrink == 0 and system.defuzzifier == enums.DEFUZZIFIER_AVERAGE:  # every interval is a point
         weighted_average(width, rules, upper, work.centre, False, ends)
         for r in range(n):
             ends[n + r] = -ends[r]
     else:
         for end in range(2):
             shrink_consequents(width, rules, work.centre, c.spread, mirror(end), shrink, work.value)
-            if system.defuzzifier == WEIGHTED_SUM:
+            if system.defuzzifier == enums.DEFUZZIFIER_SUM:
                 least_sum(width, rules, lower, upper, work.value, ends + end * n)
             else:
-                reduce_unsorted(width, rules, lower, upper, work.value, warm, ends + end * n)
+                work.paths |= reduce_unsorted(
+                    width, rules, lower, upper, work.value, warm, ends + end * n
+                )
 
 
 cdef inline void reduce_output(
@@ -96,7 +101,7 @@ cdef inline void reduce_output(
     cdef const LevelTable* table = &system.levels
     cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, level, j
     cdef bint unswept = False, linear = c.slope != NULL
-    cdef bint type_1 = system.defuzzifier == AVERAGE and not system.antecedents.interval
+    cdef bint type_1 = system.defuzzifier == enums.DEFUZZIFIER_AVERAGE and not system.antecedents.interval
     cdef bint presorted = c.order != NULL and table.swept == 0
     if linear or not (type_1 or presorted or system.points > 0):
         consequent_centres(width, c, rules, system.antecedents.inputs, work.x, work.centre)
@@ -120,6 +125,7 @@ cdef inline void reduce_output(
     if not table.swept:
         return
     if c.lines != NULL:
+        work.paths |= enums.PATH_WALK
         walk_levels(width, table, rules, work.lower, work.upper, work.centre, c, total)
         return
     start_sweeps(width, table, rules, work.lower, work.upper, work.centre, c, ends, work.sweeps)
@@ -129,6 +135,7 @@ cdef inline void reduce_output(
             unswept = True
         else:
             total[j] += mad(table.swept_weight, work.sweeps[j].origin, work.sweeps[j].total)
+    work.paths |= enums.PATH_SWEEP_FALLBACK if unswept else enums.PATH_SWEEP
     if unswept:
         for level in range(table.swept):
             reduce_level(width, system, output, level, work, ends)

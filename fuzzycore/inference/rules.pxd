@@ -2,26 +2,20 @@
 
 from libc.math cimport INFINITY, fabs
 
+cimport fuzzycore.common.enums as enums
 from fuzzycore.common.lanes cimport BLOCK, Source, Target, Width, lanes, larger, smaller
 from fuzzycore.common.powers cimport depth_of, exp2_flushed
-from fuzzycore.inference.curves cimport GAUSSIAN, Curve, curve_depths
+from fuzzycore.inference.curves cimport Curve, curve_depths
 from fuzzycore.inference.gaussian cimport Antecedents
-
-
-cdef enum Join:  # as in model/engine.py
-    PRODUCT
-    MINIMUM
-    MAXIMUM
-    PROBOR
-    SUM
 
 
 cdef struct RuleTable:
     # A literal is a set or its negation; literal j < sets is set j, and the negations follow.
     Py_ssize_t negations
     const Curve* curves        # [set][lower, upper]
-    const double* anchors      # [set][mean, deviation] at which `curves` hold
-    bint moving                # the sets' parameters may have left their anchors
+    const double* old_mean     # [set], when `curves` were made
+    const double* old_sigma
+    bint moving                # the sets' parameters may have changed since
     const Py_ssize_t* negated  # [negation] -> set
     const Py_ssize_t* start    # [rule + 1], into `literal`
     const Py_ssize_t* literal
@@ -34,7 +28,7 @@ cdef struct Nudge:  # of every set's parameters, in its deviations
 
 cdef inline bint has_spread(const RuleTable* table, Py_ssize_t j) noexcept nogil:
     cdef const Curve* pair = table.curves + 2 * j
-    return <int>pair[0].family == GAUSSIAN and <int>pair[1].family == GAUSSIAN
+    return pair[0].family == pair[1].family == enums.FAMILY_GAUSSIAN
 
 
 cdef inline void negate(Width* width, Source depth, Target result) noexcept nogil:
@@ -63,9 +57,9 @@ cdef inline void grade_literals(
         column, low, up = x + a.input_of[j] * n, table.curves[2 * j], table.curves[2 * j + 1]
         if table.moving or nudge != NULL:
             mean = a.mean[j] + by.mean * a.sigma[j]
-            ratio = table.anchors[2 * j + 1] / (a.sigma[j] * (1 + by.sigma))
+            ratio = table.old_sigma[j] / (a.sigma[j] * (1 + by.sigma))
             for r in range(n):
-                moved[r] = table.anchors[2 * j] + (column[r] - mean) * ratio
+                moved[r] = table.old_mean[j] + (column[r] - mean) * ratio
             column, low.noise, up.noise = moved, low.noise * ratio, up.noise * ratio
             if has_spread(table, j):
                 low.c = up.c = (a.spread[j] + by.spread * a.sigma[j]) * ratio
@@ -90,15 +84,15 @@ cdef inline double either(double first, double second, bint overlap) noexcept no
 cdef inline void join_other(Width* width, Py_ssize_t join, Source grade, Target total) noexcept nogil:
     """Join one literal to `total` by anything but the product."""
     cdef Py_ssize_t n = lanes(width), r
-    if join == MINIMUM:
+    if join == enums.JOIN_MIN:
         for r in range(n):
             total[r] = larger(total[r], grade[r])
-    elif join == MAXIMUM:
+    elif join == enums.JOIN_MAX:
         for r in range(n):
             total[r] = smaller(total[r], grade[r])
     else:
         for r in range(n):
-            total[r] = either(total[r], grade[r], join == PROBOR)
+            total[r] = either(total[r], grade[r], join == enums.JOIN_PROBOR)
 
 
 cdef inline void join_literals(
@@ -111,9 +105,9 @@ cdef inline void join_literals(
     for i in range(rules):
         join = table.join[i]
         for r in range(n):
-            total[r] = 0.0 if join <= MINIMUM else INFINITY
+            total[r] = 0.0 if join <= enums.JOIN_MIN else INFINITY
         first, stop = table.start[i], table.start[i + 1]
-        if join == PRODUCT:  # apart from the others, so that one row's sum stays in a register
+        if join == enums.JOIN_PRODUCT:  # apart from the others, so that one row's sum stays in a register
             for j in range(first, stop):
                 for r in range(n):
                     total[r] += grades[table.literal[j] * n + r]

@@ -12,7 +12,7 @@ from fuzzycore.reduction.levels cimport LevelTable
 from fuzzycore.reduction.sweep cimport Sweep, place_sweep, sweep_size
 
 
-cdef struct Output:  # a line of doubles from Python
+cdef struct Output:
     double unit         # of its consequents
     double least, most  # that they allow
     double fallback     # for a row that fires no rule
@@ -50,6 +50,7 @@ cdef struct Scratch:
     double* upper_shape
     double shallowest[BLOCK]
     Sweep sweeps[2 * BLOCK]
+    int paths  # of type reduction, that rows have taken here
 
 
 cdef inline System* system_of(engine) except NULL:
@@ -74,6 +75,7 @@ cdef inline Py_ssize_t place_scratch(
     cdef Py_ssize_t grades = 0 if system.plain else (a.sets + system.table.negations) * n
     cdef bint walked = system.consequents.lines != NULL
     memory = <double*>((<size_t>memory + 63) // 64 * 64)
+    work.paths = 0
     work.x = take(memory, &used, a.inputs * n)
     work.upper, work.centre = take(memory, &used, cells), take(memory, &used, cells)
     work.lower = take(memory, &used, cells) if a.interval else work.upper

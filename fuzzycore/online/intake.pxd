@@ -3,8 +3,9 @@
 # Each bar has a line in a ring, made from its readings and the line before. So estimating a bar
 # again only rewrites its line, and an estimate without a key is a line outside the ring.
 
+from fuzzycore.common.enums cimport NOT_A_NUMBER
 from fuzzycore.common.lanes cimport larger
-from fuzzycore.common.validity cimport NOT_A_NUMBER, Fault, Validity, fault_of
+from fuzzycore.common.validity cimport Validity, fault_of
 from fuzzycore.online.adaptation cimport TRENDS
 from fuzzycore.online.guards cimport Run, clip, extend_run, is_stuck
 
@@ -77,7 +78,7 @@ cdef inline double screen(
     cdef const Column* column
     cdef Run* run
     cdef double x, excess, worst = 0.0
-    cdef Fault fault
+    cdef int fault
     for q in range(intake.columns):
         column, run, x = intake.column + q, runs_of(line) + q, readings[q]
         fault = fault_of(intake.validity, q, x)

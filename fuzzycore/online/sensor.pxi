@@ -5,13 +5,14 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.math cimport INFINITY, NAN, fabs, sqrt
 from libc.string cimport memcpy, memset
 
+cimport fuzzycore.common.enums as enums
 cimport fuzzycore.online.adaptation as adaptation
 cimport fuzzycore.online.guards as guards
 cimport fuzzycore.online.intake as intake
 from fuzzycore.common.buffers cimport Table, doubles, indices, read_row, reserve
 from fuzzycore.common.lanes cimport ROW_WIDTH, all_finite, is_finite, larger, smaller
 from fuzzycore.common.validity cimport validity_of
-from fuzzycore.inference.answers cimport PREDICTION, Job, answer_rows
+from fuzzycore.inference.answers cimport Job, answer_rows
 from fuzzycore.inference.system cimport Scratch, System, reserve_row_scratch, system_of
 from fuzzycore.online.adaptation cimport Adapter, Bar, Tally
 from fuzzycore.online.guards cimport Verdict, clip
@@ -199,7 +200,7 @@ cdef class Tracker:
 
     cdef void run_model(self) noexcept:
         """The unadapted estimate, and each rule's share of the firing."""
-        cdef Job job = Job(PREDICTION, Table(<char*>self.inputs, 0, 8), self.results, NULL)
+        cdef Job job = Job(enums.PREDICTION, Table(<char*>self.inputs, 0, 8), self.results, NULL)
         cdef double* shares = adaptation.basis_of(self.bar)
         cdef bint failed = answer_rows(ROW_WIDTH, self.system, &job, 0, 1, &self.work)
         cdef double mass = 0.0, result = self.results[self.output]

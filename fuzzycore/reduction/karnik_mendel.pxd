@@ -5,6 +5,7 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
+cimport fuzzycore.common.enums as enums
 from fuzzycore.common.lanes cimport BLOCK, Source, Target, Width, lanes, larger, mad, smaller
 
 
@@ -170,13 +171,14 @@ cdef inline void iterate_unsorted(
         result[r] += least[r]
 
 
-cdef inline void reduce_unsorted(
+cdef inline int reduce_unsorted(
     Width* width, Py_ssize_t rules, double* lower, double* upper, double* value, bint warm,
     double* result,
 ) noexcept nogil:
-    """The left end by whichever of the two is quicker. `value` may be changed."""
+    """The left end by whichever of the two is quicker, which is returned. `value` may be changed."""
     cdef double switch[BLOCK]
     if rules <= MOST_PAIRED:
         weigh_pairs(width, rules, lower, upper, value, result)
-    else:
-        iterate_unsorted(width, rules, lower, upper, value, warm, result, switch)
+        return enums.PATH_PAIRS
+    iterate_unsorted(width, rules, lower, upper, value, warm, result, switch)
+    return enums.PATH_ITERATION

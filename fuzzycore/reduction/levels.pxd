@@ -1,10 +1,7 @@
 # The table of levels: one level's intervals, and sums over a run of levels.
 
+from fuzzycore.common.enums cimport MOMENTS
 from fuzzycore.common.lanes cimport BLOCK, Source, Target, Width, lanes, mad
-
-
-cdef enum:
-    MOMENTS = 32  # per level: 0, 1, two unused, then 2...29
 
 
 cdef struct Zone:

@@ -10,14 +10,14 @@
 from libc.math cimport fabs, sqrt
 from libc.stdint cimport INT64_MAX, int64_t
 
+from fuzzycore.common.enums cimport SLOT_BITS
 from fuzzycore.common.lanes cimport BLOCK, Source, Target, larger, mad, smaller, to_bits
 from fuzzycore.reduction.levels cimport LevelTable, Piece, levels_up_to, sum_pieces, switch_rule
 
 
 cdef enum:
-    GROUP = 4       # crossing rules are taken in whole vectors
-    SLOT_BITS = 13  # enough for `most_crossing`
-    ARRAYS = 6      # of a Sweep
+    GROUP = 4   # crossing rules are taken in whole vectors
+    ARRAYS = 6  # of a Sweep
 
 
 cdef struct Sweep:  # of one end of one row

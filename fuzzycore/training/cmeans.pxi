@@ -1,9 +1,7 @@
 # The Python face of fuzzy c-means. Arguments arrive checked: see learning/clustering.py.
 
-from libc.string cimport memset
-
 cimport fuzzycore.training.cmeans as cmeans
-from fuzzycore.common.buffers cimport Table, load_rows, reserve, table_of
+from fuzzycore.common.buffers cimport Table, load_rows, reserve, reserve_zeros, table_of
 from fuzzycore.common.lanes cimport BLOCK, BLOCK_WIDTH
 
 
@@ -21,9 +19,8 @@ def cmeans_pass(
     cdef bint summing = memberships is None
     cdef Table rows = table_of(X)
     cdef Py_ssize_t size = summing * clusters * (inputs + 1) * cmeans.PARTS
-    cdef double* parts = reserve(owner, size)
+    cdef double* parts = <double*>reserve_zeros(owner, size * sizeof(double))
     with nogil:
-        memset(parts, 0, size * sizeof(double))
         for r in range(BLOCK):
             x[inputs * BLOCK + r] = 1.0
         while start < X.shape[0]:

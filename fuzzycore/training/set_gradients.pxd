@@ -3,12 +3,13 @@
 from libc.math cimport INFINITY, copysign, fabs
 from libc.string cimport memset
 
+cimport fuzzycore.common.enums as enums
 from fuzzycore.common.lanes cimport ROW_WIDTH, Target, larger
 from fuzzycore.common.powers cimport exp2_flushed
 from fuzzycore.inference.gaussian cimport (
     FIELDS, GAIN, KNEE, Antecedents, constants_of, lower_root, unit_depth, upper_root,
 )
-from fuzzycore.inference.rules cimport MAXIMUM, PROBOR, PRODUCT, Nudge, RuleTable, grade_literals
+from fuzzycore.inference.rules cimport Nudge, RuleTable, grade_literals
 from fuzzycore.inference.system cimport Scratch, System
 
 
@@ -93,22 +94,22 @@ cdef inline void credit_literals(
         if by_rule[i] == 0 or count == 0:
             continue
         for j in range(count):
-            if join == PRODUCT:
+            if join == enums.JOIN_PRODUCT:
                 by_literal[own[j]] += by_rule[i]
             elif depth[own[j]] != depth[own[best]]:
-                best = j if (depth[own[j]] < depth[own[best]]) == (join >= MAXIMUM) else best
-        if join == PRODUCT:
+                best = j if (depth[own[j]] < depth[own[best]]) == (join >= enums.JOIN_MAX) else best
+        if join == enums.JOIN_PRODUCT:
             continue
-        if join <= MAXIMUM:
+        if join <= enums.JOIN_MAX:
             by_literal[own[best]] += by_rule[i]
             continue
         total, unfired = 0.0, 1.0  # sums, in units of the largest grade
         for j in range(count):
             total += unfired * exp2_flushed(depth[own[best]] - depth[own[j]])
-            unfired *= 1 - (join == PROBOR) * exp2_flushed(-depth[own[j]])
+            unfired *= 1 - (join == enums.JOIN_PROBOR) * exp2_flushed(-depth[own[j]])
         for j in range(count):
             part = exp2_flushed(depth[own[best]] - depth[own[j]]) / total
-            for k in range(count if join == PROBOR else 0):
+            for k in range(count if join == enums.JOIN_PROBOR else 0):
                 part *= 1 - (k != j) * exp2_flushed(-depth[own[k]])
             by_literal[own[j]] += by_rule[i] * part
 

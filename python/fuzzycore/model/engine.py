@@ -1,66 +1,26 @@
-"""Builds the kernels' form of a system. The field names are those of the structs in fuzzycore/."""
+"""Lays a system out for the kernels, whose structs in fuzzycore/inference/ describe the fields."""
 
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import kernels
 from . import parameters
 from .checks import Array
-from .level_plan import LevelPlan, plan_levels
+from .level_plan import plan_levels
 from .lines import Lines
 from .output_sets import FAINT, OutputSets, Sampled
 
 if TYPE_CHECKING:
     from .system import FuzzySystem
 
-JOINS = ("product", "min", "max", "probor", "sum")  # as in fuzzycore/rules.pxd
-# And in mamdani.pxd.
-DEFUZZIFIERS = ("average", "sum", "centroid", "bisector", "mom", "som", "lom", "som_abs", "lom_abs")
-
-
-class TablePlan(NamedTuple):
-    curves: Array
-    anchors: Array
-    moving: bool
-    negated: Array
-    start: Array
-    literal: Array
-    join: Array
-    weight: Array
-    output_weight: Array
-    omits: bool
-
-
-class GridPlan(NamedTuple):
-    clip: bool
-    add: bool
-    overlap: bool
-    term_of: Array
-    term: Array
-    grades: Array
-    grid: Array
-    zeros: Array
-    order: Array
-
-
-class EnginePlan(NamedTuple):
-    parameters: Array
-    rules: Array
-    input_of: Array
-    noise: Array
-    interval: bool
-    minimum: bool
-    linear: bool
-    table: TablePlan | None
-    levels: LevelPlan
-    defuzzifier: int
-    relative_from: float
-    output_sets: list[GridPlan]
-    outputs: Array
+# The place of each name is the kernels' number for it.
+JOINS = tuple(map(str.lower, kernels.enum_members("JOIN_")))
+DEFUZZIFIERS = tuple(map(str.lower, kernels.enum_members("DEFUZZIFIER_")))
 
 
 def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
@@ -73,30 +33,29 @@ def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
     averaged = system.defuzzifier == "average"
     levels = system.levels if interval else None
 
-    outputs = np.tile([1, -np.inf, np.inf, np.nan], (system.n_outputs, 1))
-    if system.fallback is not None:
-        outputs[:, 3] = system.fallback
+    outputs = kernels.struct_array("Output", system.n_outputs, unit=1, least=-np.inf, most=np.inf)
+    outputs["fallback"] = np.nan if system.fallback is None else system.fallback
     grids = []
     if system.on_grid and system.output_sets and system.output_ranges is not None:
-        outputs[:, 0] = _power_of_two(np.abs(system.output_ranges).max(axis=1))
-        outputs[:, 1:3] = system.output_ranges
+        outputs["unit"] = _power_of_two(np.abs(system.output_ranges).max(axis=1))
+        outputs["least"], outputs["most"] = system.output_ranges.T
         sampled = system.output_sets.sample(system.output_ranges)
-        for one, unit in zip(sampled, outputs[:, 0], strict=True):
+        for one, unit in zip(sampled, outputs["unit"], strict=True):
             grids.append(_plan_grid(system.output_sets, one, unit, system.defuzzifier))
     elif not trainable:
         lefts = (own.consequents - own.consequent_spreads).min(axis=1)
         rights = (own.consequents + own.consequent_spreads).max(axis=1)
         if averaged and not linear:
-            outputs[:, 1], outputs[:, 2] = lefts, rights
+            outputs["least"], outputs["most"] = lefts, rights
         steepest = np.abs(own.slopes).max(axis=(1, 2), initial=0)
-        outputs[:, 0] = _power_of_two(np.max([rights, -lefts, steepest], axis=0))
+        outputs["unit"] = _power_of_two(np.max([rights, -lefts, steepest], axis=0))
         for group in (own.consequents, own.consequent_spreads, own.slopes):
-            group.T[...] /= outputs[:, 0]
+            group.T[...] /= outputs["unit"]
 
     fixed = averaged and interval and not linear and not trainable
     lines = Lines(own.consequents, own.consequent_spreads) if fixed else None
     return kernels.active.Engine(
-        EnginePlan(
+        SimpleNamespace(
             parameters=vector,
             rules=system.rules,
             input_of=system.sets.inputs,
@@ -104,7 +63,7 @@ def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
             interval=interval,
             minimum=system.tnorm == "min",
             linear=linear,
-            table=None if system.has_plain_rules else plan_table(system)._replace(moving=trainable),
+            table=None if system.has_plain_rules else plan_table(system, moving=trainable),
             levels=plan_levels(levels, system.n_rules, lines, averaged),
             defuzzifier=DEFUZZIFIERS.index(system.defuzzifier),
             relative_from=-relative_below(system) / math.log(2),
@@ -133,11 +92,11 @@ def require_trainable(system: FuzzySystem) -> None:
             raise ValueError(f"a system cannot be trained with {remedy}")
 
 
-def plan_table(system: FuzzySystem) -> TablePlan:
+def plan_table(system: FuzzySystem, *, moving: bool = False) -> SimpleNamespace:
     sets, terms = system.sets, system.terms
     curves = sets.curves()
     lower_noise = system.input_noise if system.lower_noise is None else system.lower_noise
-    curves[:, 0, 6], curves[:, 1, 6] = lower_noise[sets.inputs], system.input_noise[sets.inputs]
+    curves["noise"].T[:] = lower_noise[sets.inputs], system.input_noise[sets.inputs]
 
     present = terms >= 0
     literal = terms[present]
@@ -155,10 +114,11 @@ def plan_table(system: FuzzySystem) -> TablePlan:
     omitted = system.omitted
     output_weight = weight if omitted is None else np.where(omitted.T, np.inf, weight).ravel()
     start = np.concatenate([[0], present.sum(axis=1).cumsum()]).astype(np.intp)
-    return TablePlan(
+    return SimpleNamespace(
         curves=curves,
-        anchors=np.column_stack([sets.means, sets.sigmas]),
-        moving=False,
+        old_mean=sets.means.copy(),
+        old_sigma=sets.sigmas.copy(),
+        moving=moving,
         negated=negated,
         start=start,
         literal=literal,
@@ -169,7 +129,7 @@ def plan_table(system: FuzzySystem) -> TablePlan:
     )
 
 
-def _plan_grid(sets: OutputSets, sampled: Sampled, unit: float, defuzzifier: str) -> GridPlan:
+def _plan_grid(sets: OutputSets, sampled: Sampled, unit: float, method: str) -> SimpleNamespace:
     grid, grades, term_of = sampled
     lines = np.arange(len(grades))
     if sets.aggregation != "max" and (sets.aggregation, sets.implication) != ("sum", "product"):
@@ -177,16 +137,17 @@ def _plan_grid(sets: OutputSets, sampled: Sampled, unit: float, defuzzifier: str
         lines, term_of = term_of[concludes], np.where(concludes, concludes.cumsum() - 1, -1)
     filled = grades[:, 1] > 0
     starts, stops = filled.argmax(axis=1), len(grid) - filled[:, ::-1].argmax(axis=1)
-    order = _preferred_first(grid, defuzzifier).astype(np.intc)
-    return GridPlan(
+    order = _preferred_first(grid, method).astype(np.intc)
+    return SimpleNamespace(
         clip=sets.implication == "min",
         add=sets.aggregation != "max",
         overlap=sets.aggregation == "probor",
         term_of=term_of.astype(np.intp),
-        term=np.column_stack([lines, starts[lines], stops[lines]]).astype(np.intp),
+        term=kernels.struct_array(
+            "Term", len(lines), line=lines, start=starts[lines], stop=stops[lines]
+        ),
         grades=np.ascontiguousarray(grades),
         grid=grid / unit,
-        zeros=np.zeros(len(grid)),
         order=np.stack([order, order[::-1]]),
     )
 

@@ -1,53 +1,34 @@
-"""A table of levels, laid out for the kernels (fuzzycore/walk.pxd and sweep.pxd)."""
+"""A table of levels, laid out for the kernels (fuzzycore/reduction/levels.pxd)."""
 
-from typing import NamedTuple
+from types import SimpleNamespace
 
 import numpy as np
 
+from .. import kernels
 from .checks import Array
 from .levels import Levels
-from .lines import Lines, WalkPlan
+from .lines import Lines
 
-MOMENTS = 32  # as in fuzzycore/levels.pxd
+MOMENTS = kernels.active.MOMENTS
 MOST_PRESORTED = 2_000_000  # levels x rules x outputs; 16 MB of orders
 MOST_PASSING = 4_000_000  # 16 MB
-MOST_CROSSING = 4096  # the sweep has 13 bits for a rule's slot
+MOST_CROSSING = 2**kernels.active.SLOT_BITS // 2  # leaves slots for the padding
 # The walk and the sweep lose about 1e-16 / (1 - s) of accuracy, so higher levels go one by one.
 LAST_SWEPT = 1 - 1e-3
 # A series that falls by this much a term is down to 3e-12 after the 28 terms that are kept.
 FALL = 0.385
 
 
-class Zone(NamedTuple):
-    start: int
-    stop: int
-    line: int
-    centre: float
-
-
-class LevelPlan(NamedTuple):
-    shrink: Array
-    weights: Array
-    order: Array | None
-    swept: int = 0
-    walks: tuple[WalkPlan, ...] = ()  # the rest are for the sweep
-    zones: tuple[Zone, ...] = ()
-    gentle_tilt: float = 0
-    moments: Array = np.zeros((1, MOMENTS))
-    below: Array = np.zeros(1, np.intc)
-    most_crossing: int = 0
-
-
 def plan_levels(
     levels: Levels | None, n_rules: int, lines: Lines | None, averaged: bool
-) -> LevelPlan:
+) -> SimpleNamespace:
     """Level by level, by the walk or by the sweep, whichever should be quickest."""
     shrink, weights = merged_levels(levels)
     swept = int(np.searchsorted(shrink[:-1], LAST_SWEPT, side="right")) if averaged else 0
     order = None
     if lines and len(shrink) * lines.centres.size <= MOST_PRESORTED:
         order = lines.order(shrink)
-    plain = LevelPlan(shrink, weights, order)
+    plan = SimpleNamespace(shrink=shrink, weights=weights, order=order, swept=0, walks=(), zones=())
     # Nanoseconds a row, roughly, as measured. In a large system a larger share of the rules cross.
     unsorted = min(2.2 * n_rules + 16, 0.33 * n_rules**2 + 3)
     direct = (swept - 0.7) * unsorted if order is None else swept * (0.65 * n_rules + 4)
@@ -58,21 +39,20 @@ def plan_levels(
             for output, own in enumerate(order)
         ]
         if all(walks):
-            return plain._replace(swept=swept, walks=tuple(filter(None, walks)))
+            plan.swept, plan.walks = swept, walks
+            return plan
     if direct < sweep:
-        return plain
-    zones = _zones(shrink[:swept])
+        return plan
+    plan.swept, plan.zones = swept, _zones(shrink[:swept])
     # The series falls by |tilt| * reach / (1 + tilt * centre), and tilt is at most 1.
-    centre = zones[0].centre
-    gentle_tilt = -FALL / max(centre - shrink[0] + FALL * centre, FALL)
+    centre = plan.zones[0].centre
+    plan.gentle_tilt = -FALL / max(centre - shrink[0] + FALL * centre, FALL)
     bins = 8 << swept.bit_length()
-    below = np.searchsorted(shrink, np.arange(bins) / bins).astype(np.intc)
+    plan.below = np.searchsorted(shrink, np.arange(bins) / bins).astype(np.intc)
     # A crossing takes about 40 ns, and up to a nanosecond for each other rule that may cross.
-    most_crossing = min(n_rules, int(3 * np.sqrt(direct)), MOST_CROSSING)
-    moments = _moments(shrink, weights, zones)
-    return LevelPlan(
-        shrink, weights, order, swept, (), zones, gentle_tilt, moments, below, most_crossing
-    )
+    plan.most_crossing = min(n_rules, int(3 * np.sqrt(direct)), MOST_CROSSING)
+    plan.moments = _moments(shrink, weights, plan.zones)
+    return plan
 
 
 def merged_levels(levels: Levels | None) -> tuple[Array, Array]:
@@ -86,24 +66,29 @@ def merged_levels(levels: Levels | None) -> tuple[Array, Array]:
     return shrink[starts], np.add.reduceat(levels.weights[used], starts)
 
 
-def _zones(shrink: Array) -> tuple[Zone, ...]:
+def _zones(shrink: Array) -> list[SimpleNamespace]:
     """All the levels, and then runs so short that a pole at s = 1 leaves the series fast enough."""
-    zones, start = [Zone(0, len(shrink), 0, (shrink[0] + shrink[-1]) / 2)], 0
+
+    def zone(start: int, stop: int, line: int) -> SimpleNamespace:
+        centre = (shrink[start] + shrink[stop - 1]) / 2
+        return SimpleNamespace(start=start, stop=stop, line=line, centre=centre)
+
+    zones, start = [zone(0, len(shrink), 0)], 0
     while start < len(shrink):
         last = 1 - (1 - shrink[start]) * (1 - FALL) / (1 + FALL)
         stop = int(np.searchsorted(shrink, last, side="right"))
-        centre = (shrink[start] + shrink[stop - 1]) / 2
-        zones.append(Zone(start, stop, len(shrink) + len(zones), centre))
+        zones.append(zone(start, stop, len(shrink) + len(zones)))
         start = stop
-    return tuple(zones)
+    return zones
 
 
-def _moments(shrink: Array, weights: Array, zones: tuple[Zone, ...]) -> Array:
+def _moments(shrink: Array, weights: Array, zones: list[SimpleNamespace]) -> Array:
     moments = np.zeros((zones[-1].stop + zones[-1].line + 1, MOMENTS))
-    for start, stop, line, centre in zones:
-        terms = np.vander(shrink[start:stop] - centre, MOMENTS - 2, increasing=True)
-        terms *= weights[start:stop, None]
+    for zone in zones:
+        own = slice(zone.start, zone.stop)
+        terms = np.vander(shrink[own] - zone.centre, MOMENTS - 2, increasing=True)
+        terms *= weights[own, None]
         np.cumsum(terms, axis=0, out=terms)
-        lines = moments[line + start + 1 : line + stop + 1]
+        lines = moments[zone.line + 1 :][own]
         lines[:, :2], lines[:, 4:] = terms[:, :2], terms[:, 2:]
     return moments

@@ -1,20 +1,12 @@
-"""Constant consequents as lines in s, whose order is known before any row (fuzzycore/walk.pxd)."""
+"""Constant consequents as lines in s, whose order is known before any row, for the walk."""
 
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
 
+from .. import kernels
 from .checks import Array
-
-LINE = np.dtype([("centre", float), ("spread", float), ("rule", np.intp)], align=True)
-
-
-class WalkPlan(NamedTuple):
-    """For one output. The fields are described in fuzzycore/consequents.pxd."""
-
-    lines: Array
-    places: Array
-    passing: Array
 
 
 class Lines(NamedTuple):
@@ -27,8 +19,11 @@ class Lines(NamedTuple):
         ends = mirrored - np.append(shrink, 0)[:, None, None] * self.spreads[:, None, None]
         return np.argsort(ends, kind="stable").astype(np.intc, order="C")
 
-    def plan_walk(self, output: int, order: Array, most: float) -> WalkPlan | None:
-        """`order` is (s = 0 and then the levels, ends, rules). None if over `most` lines pass."""
+    def plan_walk(self, output: int, order: Array, most: float) -> SimpleNamespace | None:
+        """`order` is (s = 0 and then the levels, ends, rules). None if over `most` lines pass.
+
+        The fields of the plan are described in fuzzycore/inference/consequents.pxd.
+        """
         levels, _, rules = order.shape
         wide = rules + 2
         # Each end's lines are numbered from a sentinel below them all to one above.
@@ -52,15 +47,14 @@ class Lines(NamedTuple):
         # A line that changes beside a place has passed it or the next one.
         changes = counts[1:] > 0
         changes = changes | np.roll(changes, 1, axis=1) | np.roll(changes, -1, axis=1)
-        places = np.full((*numbers.shape, 3), levels, np.intc)
-        places[..., 0], places[..., 1] = numbers, counts.cumsum().reshape(counts.shape) - counts
+        places = kernels.struct_array("Place", numbers.size + 1, until=levels)  # and a sentinel
+        places["line"][:-1], places["passing"][1:] = numbers.ravel(), counts.cumsum()
         last = np.where(changes, np.arange(-1, levels - 2, dtype=np.intc)[:, None], levels)
-        places[:-1, :, 2] = np.minimum.accumulate(last[::-1])[::-1]
+        places["until"][: last.size] = np.minimum.accumulate(last[::-1])[::-1].ravel()
 
-        lines = np.zeros((2, wide), LINE)
+        lines = kernels.struct_array("RuleEnd", (2, wide))
         lines["centre"][:, [0, -1]] = -np.inf, np.inf
         inner = lines[:, 1:-1]
         inner["centre"] = self.centres[output], -self.centres[output]
         inner["spread"], inner["rule"] = self.spreads[output], np.arange(rules)
-        places = np.vstack([places.reshape(-1, 3), np.array([[0, len(passing), 0]], np.intc)])
-        return WalkPlan(lines.view(np.uint8), places, passing.astype(np.intc))
+        return SimpleNamespace(lines=lines, places=places, passing=passing.astype(np.intc))

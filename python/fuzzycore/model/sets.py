@@ -142,18 +142,19 @@ class Sets(Record):
         return bool(self.mean_spreads.any() or (curves[:, 0] != curves[:, 1]).any())
 
     def curves(self) -> Array:
-        """(sets, 2, 7): the kernels' Curve for each lower and upper function, without noise."""
-        curves = np.zeros((len(self), 2, 7))
+        """(sets, 2): the kernels' Curve for each lower and upper function, without noise."""
+        curves = kernels.struct_array("Curve", (len(self), 2), family=Family.GAUSSIAN.value)
         if self.shapes is None or self.outlines is None or self.heights is None:
-            curves[..., 1], curves[..., 2] = self.means[:, None], self.sigmas[:, None]
+            curves["a"], curves["b"] = self.means[:, None], self.sigmas[:, None]
         else:
             for code in set(self.shapes.ravel().tolist()):
                 shape, chosen = SHAPES[code], self.shapes == code
                 values = shape.curve(*self.outlines[chosen].T[: len(shape.roles)])
-                curves[chosen, :5] = np.transpose(np.broadcast_arrays(shape.family, *values))
+                for field, value in zip(("family", *"abcd"), (shape.family, *values), strict=True):
+                    curves[field][chosen] = value
             with np.errstate(divide="ignore"):
-                curves[:, 0, 5] = np.abs(np.log2(self.heights))
-        curves[..., 3] += (curves[..., 0] == Family.GAUSSIAN) * self.mean_spreads[:, None]
+                curves["height"][:, 0] = np.abs(np.log2(self.heights))
+        curves["c"] += (curves["family"] == Family.GAUSSIAN) * self.mean_spreads[:, None]
         return curves
 
     def grades(self, points: Any) -> tuple[Array, Array]:

@@ -3,21 +3,13 @@
 import math
 from collections.abc import Callable
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
+
+from .. import kernels
 
 INF = math.inf
-
-
-class Family(IntEnum):
-    """The curves that the kernels evaluate, as in fuzzycore/curves.pxd."""
-
-    GAUSSIAN = 0
-    TRAPEZOID = 1
-    SPLINE = 2
-    TWO_GAUSSIANS = 3
-    BELL = 4
-    SIGMOID_PRODUCT = 5
-    SIGMOID_DIFFERENCE = 6
+# The curves that the kernels evaluate.
+Family: Any = cast(Any, IntEnum)("Family", kernels.enum_members("FAMILY_"))
 
 
 class Shape(NamedTuple):

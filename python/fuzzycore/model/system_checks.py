@@ -87,7 +87,7 @@ def _inputs(system: FuzzySystem, inputs: int) -> dict[str, Any]:
                     "and straight-sided ones"
                 )
         curves = sets.curves()[noise[sets.inputs] > 0]
-        if ((curves[..., 0] == Family.TRAPEZOID) & (curves[..., 2] > curves[..., 3])).any():
+        if ((curves["family"] == Family.TRAPEZOID) & (curves["b"] > curves["c"])).any():
             raise ValueError("an input with noise cannot have a trapezoid whose sides cross")
     return {
         "input_noise": noise,

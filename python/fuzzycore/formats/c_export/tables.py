@@ -43,12 +43,13 @@ def system_code(system: FuzzySystem) -> str:
 def _antecedents(system: FuzzySystem) -> str:
     sets, plan, base = system.sets, plan_table(system), disassemble(system)
     writer = Writer(base, digits=5)
-    families = [Family(code) for code in np.unique(plan.curves[..., 0]).astype(int)]
-    plan.curves[..., 5] = 1
-    plan.curves[:, 0, 5] = 1 if sets.heights is None else sets.heights
+    families = [Family(code) for code in np.unique(plan.curves["family"])]
+    plan.curves["height"] = 1
+    plan.curves["height"][:, 0] = 1 if sets.heights is None else sets.heights
+    curves = plan.curves[["family", *"abcd", "height", "noise"]]
     set_lines = [
         [q, [[Family(int(curve[0])).name, *curve[1:]] for curve in pair]]
-        for q, pair in zip(sets.inputs.tolist(), plan.curves.tolist(), strict=True)
+        for q, pair in zip(sets.inputs.tolist(), curves.tolist(), strict=True)
     ]
     set_notes = [
         f"{at}: {system.input_labels[q]} is {(sets.names and sets.names[at]) or sets[at].upper}"
