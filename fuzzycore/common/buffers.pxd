@@ -18,7 +18,7 @@ cdef extern from *:
     PyObject* FLOAT64 "fz_float64"
 
 
-cdef struct Table:
+cdef struct Matrix:
     const char* data
     Py_ssize_t row_stride, column_stride  # in bytes
 
@@ -32,8 +32,8 @@ cdef inline bint is_array_of_doubles(x) except -1:
     return type(x) is <object>NDARRAY and x.dtype is <object>FLOAT64
 
 
-cdef inline Table table_of(const double[:, :] array) noexcept nogil:
-    return Table(<const char*>&array[0, 0], array.strides[0], array.strides[1])
+cdef inline Matrix matrix_of(const double[:, :] array) noexcept nogil:
+    return Matrix(<const char*>&array[0, 0], array.strides[0], array.strides[1])
 
 
 cdef inline void* address(array, Py_ssize_t item_size) except? NULL:
@@ -66,7 +66,7 @@ cdef inline const int* integers(array) except? NULL:
     return <const int*>numbers(array, "intc", sizeof(int))
 
 
-cdef inline bint view_rows(X, Py_ssize_t columns, Table* table, Py_ssize_t* rows) except -1:
+cdef inline bint view_rows(X, Py_ssize_t columns, Matrix* matrix, Py_ssize_t* rows) except -1:
     """Look into `X`, if it is an aligned float64 array of rows with so many columns."""
     cdef Py_buffer view
     if not is_array_of_doubles(X):
@@ -74,10 +74,10 @@ cdef inline bint view_rows(X, Py_ssize_t columns, Table* table, Py_ssize_t* rows
     PyObject_GetBuffer(X, &view, PyBUF_STRIDES)
     cdef bint fits = view.ndim == 2 and view.shape[1] == columns
     if fits:
-        table[0] = Table(<char*>view.buf, view.strides[0], view.strides[1])
+        matrix[0] = Matrix(<char*>view.buf, view.strides[0], view.strides[1])
         rows[0] = view.shape[0]
     PyBuffer_Release(&view)
-    return fits and not (<size_t>table.data | table.row_stride | table.column_stride) % 8
+    return fits and not (<size_t>matrix.data | matrix.row_stride | matrix.column_stride) % 8
 
 
 cdef inline double* reserve(list owner, size_t count) except NULL:
@@ -96,21 +96,21 @@ cdef inline void* reserve_zeros(list owner, size_t size) except NULL:
 
 
 cdef inline bint load_rows(
-    Width* width, const Table* table, Py_ssize_t columns, Py_ssize_t start, Py_ssize_t count,
+    Width* width, const Matrix* matrix, Py_ssize_t columns, Py_ssize_t start, Py_ssize_t count,
     double* x,
 ) noexcept nogil:
     """Transpose rows into `x`, filling spare lanes with the last. False if one is not finite."""
     cdef Py_ssize_t n = lanes(width), r, q
     cdef const char* row
     for r in range(n):
-        row = table.data + (start + min(r, count - 1)) * table.row_stride
+        row = matrix.data + (start + min(r, count - 1)) * matrix.row_stride
         for q in range(columns):
-            x[q * n + r] = (<const double*>(row + q * table.column_stride))[0]
+            x[q * n + r] = (<const double*>(row + q * matrix.column_stride))[0]
     return all_finite(columns * n, x)
 
 
 cdef inline bint read_row(x, Py_ssize_t inputs, double* into) except -1:
-    """Copy a row if that runs no Python code, during which another thread could take the scratch."""
+    """Copy a row if that runs no Python code, in which another thread could take the scratch."""
     cdef Py_buffer view
     cdef Py_ssize_t q
     cdef bint fits

@@ -1,5 +1,5 @@
 # The constants that Python shares with the kernels. entry_points.pxi includes this file, which
-# makes each a plain integer of the module. `kernels.enum_members` finds an enum by its prefix.
+# makes each an integer of the module. `kernels.enum_members` finds an enum by its prefix.
 
 cpdef enum:  # what is wrong with a reading
     VALID, NOT_A_NUMBER, CODE, OUT_OF_RANGE

@@ -40,7 +40,7 @@ cdef inline double exp2_flushed(double power) noexcept nogil:
     return value if power >= -1009.8865286222743 else 0.0
 
 
-cdef inline double depth_of(double grade) noexcept nogil:
+cdef inline double neg_log2(double grade) noexcept nogil:
     """-log2(grade), and infinity for a grade of 1e-305 or less.
 
     The grade is split into 2**k * m with m within a factor sqrt(2) of 1. Then log2(m) is
@@ -57,5 +57,5 @@ cdef inline double depth_of(double grade) noexcept nogil:
     p = mad(p, square, 0.5770780172467822)
     p = mad(p, square, 0.9617966939243335)
     p = mad(p, square, 2.885390081777927)
-    cdef double depth = mad(-s, p, minus_k)
-    return depth if grade > 1e-305 else INFINITY
+    cdef double neg_log = mad(-s, p, minus_k)
+    return neg_log if grade > 1e-305 else INFINITY

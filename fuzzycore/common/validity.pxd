@@ -2,7 +2,7 @@
 
 from cpython.pycapsule cimport PyCapsule_GetPointer
 
-from fuzzycore.common.buffers cimport Table
+from fuzzycore.common.buffers cimport Matrix
 from fuzzycore.common.enums cimport CODE, NOT_A_NUMBER, OUT_OF_RANGE, VALID
 from fuzzycore.common.lanes cimport is_finite
 
@@ -69,21 +69,21 @@ cdef inline bint column_is_ordinary(
 
 
 cdef inline bint mark_faults(
-    const Validity* v, const Table* table, Py_ssize_t rows, unsigned char* into
+    const Validity* v, const Matrix* matrix, Py_ssize_t rows, unsigned char* into
 ) noexcept nogil:
     """Whether any reading has a fault. `into` is [column][row], or NULL to stop at the first."""
     cdef const char* cells
     cdef Py_ssize_t q, r
     cdef int fault, found = 0
-    if table.column_stride == 8 and table.row_stride == 8 * v.columns:
-        if rows_are_ordinary(v, <const double*>table.data, rows * v.columns):
+    if matrix.column_stride == 8 and matrix.row_stride == 8 * v.columns:
+        if rows_are_ordinary(v, <const double*>matrix.data, rows * v.columns):
             return False
     for q in range(v.columns):
-        cells = table.data + q * table.column_stride
-        if table.row_stride == 8 and column_is_ordinary(v, q, <const double*>cells, rows):
+        cells = matrix.data + q * matrix.column_stride
+        if matrix.row_stride == 8 and column_is_ordinary(v, q, <const double*>cells, rows):
             continue
         for r in range(rows):
-            fault = fault_of(v, q, (<const double*>(cells + r * table.row_stride))[0])
+            fault = fault_of(v, q, (<const double*>(cells + r * matrix.row_stride))[0])
             found |= fault
             if into:
                 into[q * rows + r] = fault

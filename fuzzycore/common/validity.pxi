@@ -3,7 +3,7 @@
 cimport cython
 from cpython.pycapsule cimport PyCapsule_New
 
-from fuzzycore.common.buffers cimport Table, address, doubles, indices, table_of, view_rows
+from fuzzycore.common.buffers cimport Matrix, address, doubles, indices, matrix_of, view_rows
 from fuzzycore.common.validity cimport Validity, fault_of, mark_faults
 
 import numpy as np
@@ -30,14 +30,14 @@ cdef class ValidityCheck:
 
     def passes(self, X):
         """True if `X` is a float64 array of rows, all of whose readings are valid."""
-        cdef Table table
+        cdef Matrix matrix
         cdef Py_ssize_t rows
-        if not view_rows(X, self.rules.columns, &table, &rows):
+        if not view_rows(X, self.rules.columns, &matrix, &rows):
             return False
         if rows * self.rules.columns < 8192:  # too quick to be worth releasing the lock
-            return not mark_faults(&self.rules, &table, rows, NULL)
+            return not mark_faults(&self.rules, &matrix, rows, NULL)
         with nogil:
-            faulty = mark_faults(&self.rules, &table, rows, NULL)
+            faulty = mark_faults(&self.rules, &matrix, rows, NULL)
         return not faulty
 
     def faults(self, const double[:, :] X):
@@ -46,9 +46,9 @@ cdef class ValidityCheck:
             raise ValueError(f"the table has {X.shape[1]} columns, not {self.rules.columns}")
         found = np.zeros((X.shape[1], X.shape[0]), np.uint8)
         cdef unsigned char* into = <unsigned char*>address(found, 1)
-        cdef Table table
+        cdef Matrix matrix
         if found.size:
-            table = table_of(X)
+            matrix = matrix_of(X)
             with nogil:
-                mark_faults(&self.rules, &table, X.shape[0], into)
+                mark_faults(&self.rules, &matrix, X.shape[0], into)
         return found.T

@@ -2,7 +2,7 @@
 
 from libc.math cimport INFINITY
 
-from fuzzycore.common.buffers cimport Table, load_rows, reserve
+from fuzzycore.common.buffers cimport Matrix, load_rows, reserve
 from fuzzycore.common.enums cimport BOUNDS, FIRING, SHARES
 from fuzzycore.common.lanes cimport (
     BLOCK, BLOCK_WIDTH, MOST_BLOCK_SCRATCH, ROW_WIDTH, Width, is_finite, lanes, larger, smaller,
@@ -18,7 +18,7 @@ cdef enum:
 
 cdef struct Job:
     int answer
-    Table rows
+    Matrix rows
     double* first
     double* second
 
@@ -31,7 +31,7 @@ cdef inline Py_ssize_t answer_rows(
     cdef double ends[2 * BLOCK]
     cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules
     cdef Py_ssize_t output, r, i, at, bad = 0
-    cdef bint of_rules = job.answer >= FIRING, on_grid = system.points > 0, silent, finite
+    cdef bint of_rules = job.answer >= FIRING, on_grid = system.points > 0, no_rule, finite
     cdef double relative_from = system.relative_from
     cdef const double* weight = system.weight
     cdef double left, right
@@ -52,12 +52,12 @@ cdef inline Py_ssize_t answer_rows(
         for r in range(n):
             left, right = ends[r] * own.unit, 0.0 - ends[n + r] * own.unit
             finite = is_finite(0.5 * left + 0.5 * right)
-            silent = (work.shallowest[r] == INFINITY) | (on_grid & (not finite))
-            bad += not (finite | silent)
+            no_rule = (work.least_neg_log[r] == INFINITY) | (on_grid & (not finite))
+            bad += not (finite | no_rule)
             left = smaller(own.most, larger(own.least, left))  # rounding may have passed them
             right = larger(left, smaller(own.most, right))
-            ends[r] = own.fallback if silent else left
-            ends[n + r] = own.fallback if silent else right
+            ends[r] = own.fallback if no_rule else left
+            ends[n + r] = own.fallback if no_rule else right
         for r in range(count):
             at = (start + r) * system.outputs + output
             if job.answer == BOUNDS:

@@ -22,8 +22,8 @@ cdef struct Consequents:  # of one output
     const double* constant  # [rule]; this and `slope` may be read up to a block past their end
     const double* spread    # [rule]
     const double* slope     # [input][rule], or NULL
-    const int* order        # [level, then s = 0][end][rule]: rules from that end inward, or NULL
-    # For the walk, or NULL. Each end has a sentinel line below and above its rules'.
+    const int* order        # [level, then s = 0][end][rule]: rules from that side inward, or NULL
+    # For the walk, or NULL. Each end point has a sentinel line below and above its rules'.
     const RuleEnd* lines    # [end][rule + 2]
     const Place* places     # [s = 0, then level][end][rule + 2]
     const int* passing      # twice a line's number, plus 1 if it went up

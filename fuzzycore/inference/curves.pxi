@@ -3,13 +3,13 @@
 from fuzzycore.common.buffers cimport address
 from fuzzycore.common.lanes cimport BLOCK, BLOCK_WIDTH
 from fuzzycore.common.powers cimport exp2_flushed
-from fuzzycore.inference.curves cimport Curve, curve_depths
+from fuzzycore.inference.curves cimport Curve, grade_curve
 
 
 def grade(curves, const double[:, :] points, double[:, :, ::1] grades):
     """Fill `grades`, [set][lower, upper][point], from such `curves` and each set's `points`."""
     cdef double x[BLOCK]
-    cdef double depth[BLOCK]
+    cdef double neg_log[BLOCK]
     cdef const Curve* curve = <Curve*>address(curves, sizeof(Curve))
     cdef Py_ssize_t count = points.shape[1], j, side, tile, r
     with nogil:
@@ -18,6 +18,6 @@ def grade(curves, const double[:, :] points, double[:, :, ::1] grades):
                 for r in range(BLOCK):
                     x[r] = points[j, min(tile * BLOCK + r, count - 1)]
                 for side in range(2):
-                    curve_depths(BLOCK_WIDTH, curve[2 * j + side], side == 0, 0, x, depth)
+                    grade_curve(BLOCK_WIDTH, curve[2 * j + side], side == 0, 0, x, neg_log)
                     for r in range(min(BLOCK, count - tile * BLOCK)):
-                        grades[j, side, tile * BLOCK + r] = exp2_flushed(-depth[r])
+                        grades[j, side, tile * BLOCK + r] = exp2_flushed(-neg_log[r])

@@ -5,7 +5,8 @@ from cpython.pycapsule cimport PyCapsule_New
 
 cimport fuzzycore.common.enums as enums
 from fuzzycore.common.buffers cimport (
-    Table, address, doubles, indices, integers, read_row, reserve_zeros, table_of, view_rows,
+    Matrix, address, doubles, indices, integers, matrix_of, read_row, reserve, reserve_zeros,
+    view_rows,
 )
 from fuzzycore.common.lanes cimport BLOCK, ROW_WIDTH, all_finite, is_finite
 from fuzzycore.inference.answers cimport Job, answer_all, answer_rows
@@ -43,8 +44,8 @@ cdef class Engine:
         a.noise, a.noisy = doubles(plan.noise), plan.noise.any()
         a.mean = doubles(self.parameters)
         a.spread, a.sigma = a.mean + a.sets, a.mean + 2 * a.sets
-        system.plain = plan.table is None
-        if system.plain:
+        system.all_gaussian = plan.table is None
+        if system.all_gaussian:
             a.constants = <double*>reserve_zeros(self.kept, 8 * constants_size(a.rules, a.inputs))
             derive_constants(a)
         else:
@@ -61,7 +62,7 @@ cdef class Engine:
 
     def refresh(self):
         """After a trainable engine's `parameters` have been changed."""
-        if self.system.plain:
+        if self.system.all_gaussian:
             derive_constants(&self.system.antecedents)
 
     @property
@@ -72,8 +73,8 @@ cdef class Engine:
     cdef place_table(self, table):
         self.system.table = RuleTable(
             negations=len(table.negated), curves=<Curve*>address(table.curves, sizeof(Curve)),
-            old_mean=doubles(table.old_mean), old_sigma=doubles(table.old_sigma), moving=table.moving,
-            negated=indices(table.negated), start=indices(table.start),
+            old_mean=doubles(table.old_mean), old_sigma=doubles(table.old_sigma),
+            moving=table.moving, negated=indices(table.negated), start=indices(table.start),
             literal=indices(table.literal), join=indices(table.join),
         )
         self.system.weight, self.system.omits = doubles(table.weight), table.omits
@@ -97,9 +98,9 @@ cdef class Engine:
                 c.passing = integers(walks[output].passing)
             c += 1
 
-    cdef place_output_sets(self, plans):
-        cdef OutputSets* sets = <OutputSets*>reserve_zeros(self.kept, len(plans) * sizeof(OutputSets))
-        for output, plan in enumerate(plans):
+    cdef place_output_sets(self, grids):
+        sets = <OutputSets*>reserve(self.kept, len(grids) * sizeof(OutputSets) // 8)
+        for output, plan in enumerate(grids):
             self.system.points = len(plan.grid)
             sets[output] = OutputSets(
                 terms=len(plan.term), clip=plan.clip, add=plan.add, overlap=plan.overlap,
@@ -125,7 +126,7 @@ cdef class Engine:
 
     def run(self, int answer, const double[:, :] X, double[:, ::1] first, double[:, ::1] second):
         """Answer the rows of `X`. Returns the first that is not finite or overflows, or -1."""
-        cdef Job job = Job(answer, table_of(X), &first[0, 0], &second[0, 0])
+        cdef Job job = Job(answer, matrix_of(X), &first[0, 0], &second[0, 0])
         return answer_all(&self.system, &job, X.shape[0])
 
     def predict_few(self, X, Py_ssize_t most):
@@ -143,7 +144,7 @@ cdef class Engine:
         """The one output for a list, tuple or buffer of floats; None leaves the case to Python."""
         cdef Py_ssize_t inputs = self.system.antecedents.inputs
         cdef double result
-        cdef Job job = Job(enums.PREDICTION, Table(<char*>self.row_scratch.x, 0, 8), &result, NULL)
+        cdef Job job = Job(enums.PREDICTION, Matrix(<char*>self.row_scratch.x, 0, 8), &result, NULL)
         if self.system.outputs != 1 or not read_row(x, inputs, self.row_scratch.x):
             return None
         if answer_rows(ROW_WIDTH, &self.system, &job, 0, 1, &self.row_scratch):

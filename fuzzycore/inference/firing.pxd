@@ -1,7 +1,7 @@
 # Firing intervals.
 #
-# Firings are carried as depths, -log2(firing), until the row's shallowest is known, so that a row
-# far from every rule still tells its rules apart.
+# Firings are carried as negative logs, -log2(firing), until the row's largest is known, so that a
+# row far from every rule still tells its rules apart.
 
 from libc.math cimport INFINITY
 
@@ -9,15 +9,15 @@ from fuzzycore.common.lanes cimport (
     BLOCK, Source, Target, Width, lane_of, lanes, smaller, tile_count,
 )
 from fuzzycore.common.powers cimport exp2_flushed
-from fuzzycore.inference.gaussian cimport plain_depths
+from fuzzycore.inference.gaussian cimport fire_gaussians
 from fuzzycore.inference.rules cimport grade_literals, join_literals
 from fuzzycore.inference.system cimport Scratch, System
 
 
-cdef inline void surface(
+cdef inline void exponentiate(
     Width* width, Py_ssize_t rules, Source origin, Target cells
 ) noexcept nogil:
-    """Turn depths into firings, in place, relative to each lane's `origin`."""
+    """Turn negative logs into firings, in place, relative to each lane's `origin`."""
     cdef Py_ssize_t _, j
     for _ in range(tile_count(width, rules)):
         for j in range(BLOCK):
@@ -30,16 +30,16 @@ cdef inline void fire(
 ) noexcept nogil:
     """The firings of the rows in `work.x`.
 
-    A row's are divided by its largest upper if the depth of that, `work.shallowest`, is above
-    `relative_from`. That depth is infinite for a row that fires no rule. `weight` has the depths
-    of the rules' weights; plain rules have none.
+    A row's are divided by its largest upper if the negative log of that, `work.least_neg_log`,
+    is above `relative_from`. It is infinite for a row that fires no rule. `weight` has the negative
+    logs of the rules' weights; an all-Gaussian system has none.
     """
     cdef double origin[BLOCK]
     cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, i, r
     cdef bint interval = system.antecedents.interval
     cdef const double* upper = work.upper
-    if system.plain:
-        plain_depths(width, &system.antecedents, work.x, work.lower, work.upper)
+    if system.all_gaussian:
+        fire_gaussians(width, &system.antecedents, work.x, work.lower, work.upper)
     else:
         grade_literals(
             width, &system.antecedents, &system.table, work.x, NULL, work.lower_grade,
@@ -54,8 +54,8 @@ cdef inline void fire(
         for r in range(n):
             origin[r] = smaller(origin[r], upper[i * n + r])
     for r in range(n):
-        work.shallowest[r] = origin[r]
+        work.least_neg_log[r] = origin[r]
         origin[r] = origin[r] if origin[r] > relative_from else 0.0
-    surface(width, rules, origin, work.upper)
+    exponentiate(width, rules, origin, work.upper)
     if interval:
-        surface(width, rules, origin, work.lower)
+        exponentiate(width, rules, origin, work.lower)

@@ -1,4 +1,4 @@
-# Depths, -log2(firing), of plain rules: Gaussians with an uncertain mean, joined by "and".
+# Negative log firings of all-Gaussian rules: Gaussians with an uncertain mean, joined by "and".
 #
 # These are what the solvers learn. Grading and joining are one loop, with no table between them.
 
@@ -14,8 +14,8 @@ from fuzzycore.common.lanes cimport (
 cdef enum:
     MEAN = 0
     SPREAD = BLOCK
-    GAIN = 2 * BLOCK    # turns a distance into the root of a depth
-    KNEE = 3 * BLOCK    # product: the lower's extra root depth at the mean; min: its least
+    GAIN = 2 * BLOCK    # turns a distance into the root of a negative log
+    KNEE = 3 * BLOCK    # product: the lower's extra root at the mean; min: its least
     BEND = 4 * BLOCK    # product: how fast that extra falls with distance
     FIELDS = 5 * BLOCK
 
@@ -46,20 +46,20 @@ cdef struct Gaussian:
     double gain, knee, bend
 
 
-cdef inline double unit_depth() noexcept nogil:
-    """The depth at one deviation, log2(e) / 2."""
+cdef inline double half_log2_e() noexcept nogil:
+    """-log2 of a Gaussian at one standard deviation."""
     return 0.7213475204444817
 
 
-cdef inline double capped(double depth) noexcept nogil:
-    """Capping |z| at 1e100 keeps the differences of depths finite for any finite input."""
-    return smaller(depth, 1e200 * unit_depth())
+cdef inline double capped(double neg_log) noexcept nogil:
+    """Capping |z| at 1e100 keeps the differences of logs finite for any finite input."""
+    return smaller(neg_log, 1e200 * half_log2_e())
 
 
 cdef inline Gaussian derive_gaussian(
     double spread, double sigma, double noise, bint minimum
 ) noexcept nogil:
-    cdef double root = 0.8493218002880191  # of unit_depth
+    cdef double root = 0.8493218002880191  # of half_log2_e
     cdef Gaussian g = Gaussian(0, 0, 0)
     sigma = larger(sigma, 1e-300)
     g.gain = root / (sigma + noise if minimum or noise == 0 else norm(sigma, noise))
@@ -130,7 +130,7 @@ ctypedef fused Formula:
 
 
 cdef inline void join_inputs(
-    Width* width, Formula* formula, Py_ssize_t inputs, Source cell, Source x, Target depth
+    Width* width, Formula* formula, Py_ssize_t inputs, Source cell, Source x, Target neg_log
 ) noexcept nogil:
     cdef double total[BLOCK]
     cdef Py_ssize_t _, j, i
@@ -159,21 +159,21 @@ cdef inline void join_inputs(
         cell += FIELDS
         x += lanes(width)
     for j in range(BLOCK):
-        depth[j] = capped(total[j])
+        neg_log[j] = capped(total[j])
 
 
 cdef inline void join_tiles(
-    Width* width, Formula* formula, const Antecedents* a, const double* x, double* depth
+    Width* width, Formula* formula, const Antecedents* a, const double* x, double* neg_log
 ) noexcept nogil:
     cdef Py_ssize_t tile
     for tile in range(tile_count(width, a.rules)):
         join_inputs(
             width, formula, a.inputs, constants_of(a, first_rule(width, tile)), x,
-            depth + tile * BLOCK,
+            neg_log + tile * BLOCK,
         )
 
 
-cdef inline void plain_depths(
+cdef inline void fire_gaussians(
     Width* width, const Antecedents* a, const double* x, double* lower, double* upper
 ) noexcept nogil:
     """Of rows `x`, [input][lane]. `lower` is left alone for a type-1 system."""

@@ -43,17 +43,18 @@ cdef inline void merge_rules(
 
 
 cdef inline bint firing_gains(
-    Width* width, Source shallowest, double relative_from, Target gain
+    Width* width, Source neg_log, double relative_from, Target gain
 ) noexcept nogil:
     """What each row's firings have been multiplied by. False, and unfilled, if that is 1 for all.
 
-    A gain stops at exp(700), which already lifts every grade that is not 0 above every firing.
+    `neg_log` is that of the row's largest firing. A gain stops at exp(700), which already lifts
+    every grade that is not 0 above every firing.
     """
     cdef Py_ssize_t n = lanes(width), r, faint = 0
     for r in range(n):
-        faint |= (shallowest[r] > relative_from) & (shallowest[r] < INFINITY)
+        faint |= (neg_log[r] > relative_from) & (neg_log[r] < INFINITY)
     for r in range(n if faint else 0):
-        gain[r] = exp2_flushed(smaller(shallowest[r], 1010) if shallowest[r] > relative_from else 0)
+        gain[r] = exp2_flushed(smaller(neg_log[r], 1010) if neg_log[r] > relative_from else 0)
     return faint
 
 

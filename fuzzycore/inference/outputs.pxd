@@ -3,6 +3,7 @@
 from libc.math cimport INFINITY
 
 cimport fuzzycore.common.enums as enums
+from fuzzycore.common.enums cimport DEFUZZIFIER_AVERAGE, DEFUZZIFIER_CENTROID, DEFUZZIFIER_SUM
 from fuzzycore.common.lanes cimport BLOCK, Width, lanes, larger, mad, smaller
 from fuzzycore.inference.consequents cimport Consequents, consequent_centres
 from fuzzycore.inference.mamdani cimport (
@@ -22,20 +23,20 @@ cdef inline void reduce_shapes(
     Width* width, const System* system, const OutputSets* sets, double shrink, const double* lower,
     const double* upper, Scratch* work, double* ends,
 ) noexcept nogil:
-    """The mirrored ends of one level of a Mamdani output; NaN where its shape is empty."""
+    """The mirrored end points of one level of a Mamdani output; NaN where its shape is empty."""
     cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, points = system.points, r
     cdef bint interval = system.antecedents.interval
     cdef double gains[BLOCK]
     cdef const double* gain = NULL
     cdef double other
-    if firing_gains(width, work.shallowest, system.relative_from, gains):
+    if firing_gains(width, work.least_neg_log, system.relative_from, gains):
         gain = gains
     merge_rules(width, sets, rules, upper, work.value)
     aggregate(width, sets, points, 1, shrink, gain, work.value, work.upper_shape)
     if interval:
         merge_rules(width, sets, rules, lower, work.value)
         aggregate(width, sets, points, 0, shrink, gain, work.value, work.lower_shape)
-    if system.defuzzifier != enums.DEFUZZIFIER_CENTROID:
+    if system.defuzzifier != DEFUZZIFIER_CENTROID:
         pick_point(width, system.defuzzifier, points, sets.grid, sets.order, work.upper_shape, ends)
         if interval:
             pick_point(
@@ -59,7 +60,7 @@ cdef inline void reduce_level(
     Width* width, const System* system, Py_ssize_t output, Py_ssize_t level, Scratch* work,
     double* ends,
 ) noexcept nogil:
-    """The mirrored ends of one level, [end][lane]. Levels follow one another in `ends`."""
+    """The mirrored end points of one level, [end][lane]. Levels follow one another in `ends`."""
     cdef const Consequents* c = system.consequents + output
     cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, end, r
     cdef double shrink = system.levels.shrink[level]
@@ -77,14 +78,14 @@ cdef inline void reduce_level(
             width, rules, lower, upper, c.constant, c.spread, shrink, c.order + 2 * level * rules,
             ends, ends + n,
         )
-    elif shrink == 0 and system.defuzzifier == enums.DEFUZZIFIER_AVERAGE:  # every interval is a point
+    elif shrink == 0 and system.defuzzifier == DEFUZZIFIER_AVERAGE:  # every interval is a point
         weighted_average(width, rules, upper, work.centre, False, ends)
         for r in range(n):
             ends[n + r] = -ends[r]
     else:
         for end in range(2):
             shrink_consequents(width, rules, work.centre, c.spread, mirror(end), shrink, work.value)
-            if system.defuzzifier == enums.DEFUZZIFIER_SUM:
+            if system.defuzzifier == DEFUZZIFIER_SUM:
                 least_sum(width, rules, lower, upper, work.value, ends + end * n)
             else:
                 work.paths |= reduce_unsorted(
@@ -95,13 +96,13 @@ cdef inline void reduce_level(
 cdef inline void reduce_output(
     Width* width, const System* system, Py_ssize_t output, Scratch* work, double* total
 ) noexcept nogil:
-    """One output's mirrored ends, [end][lane], summed over the levels, from the firings in `work`."""
+    """One output's mirrored end points, [end][lane], summed over the levels, from `work`."""
     cdef double ends[2 * BLOCK]
     cdef const Consequents* c = system.consequents + output
     cdef const LevelTable* table = &system.levels
     cdef Py_ssize_t n = lanes(width), rules = system.antecedents.rules, level, j
     cdef bint unswept = False, linear = c.slope != NULL
-    cdef bint type_1 = system.defuzzifier == enums.DEFUZZIFIER_AVERAGE and not system.antecedents.interval
+    cdef bint type_1 = system.defuzzifier == DEFUZZIFIER_AVERAGE and not system.antecedents.interval
     cdef bint presorted = c.order != NULL and table.swept == 0
     if linear or not (type_1 or presorted or system.points > 0):
         consequent_centres(width, c, rules, system.antecedents.inputs, work.x, work.centre)
@@ -114,7 +115,7 @@ cdef inline void reduce_output(
             total[n + j] = -total[j]
         return
     for j in range(n if table.swept else 0):
-        if work.shallowest[j] == INFINITY:  # a stand-in, or the block would go level by level
+        if work.least_neg_log[j] == INFINITY:  # a stand-in, or the block would go level by level
             work.lower[j] = work.upper[j] = 1.0
     for j in range(2 * n):
         total[j] = 0.0

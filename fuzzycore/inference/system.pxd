@@ -20,15 +20,15 @@ cdef struct Output:
 
 cdef struct System:
     Antecedents antecedents
-    bint plain                      # the antecedents are all there is, and `table` is unused
+    bint all_gaussian               # the antecedents are all there is, and `table` is unused
     RuleTable table
-    const double* weight            # [rule], as depths
+    const double* weight            # [rule], as negative logs
     const double* output_weight     # [output][rule]: infinite where a rule omits the output
     bint omits                      # some rule does
     LevelTable levels
     Py_ssize_t outputs
     int defuzzifier
-    double relative_from            # the depth beyond which a row's firings are over its largest
+    double relative_from            # the negative log beyond which firings are over the largest
     const Consequents* consequents  # [output]
     const OutputSets* output_sets   # [output], for a defuzzifier that works on a grid
     Py_ssize_t points               # of that grid, or 0
@@ -48,7 +48,7 @@ cdef struct Scratch:
     double* upper_grade
     double* lower_shape  # [point][lane]
     double* upper_shape
-    double shallowest[BLOCK]
+    double least_neg_log[BLOCK]  # that of the largest firing; infinite if no rule fires
     Sweep sweeps[2 * BLOCK]
     int paths  # of type reduction, that rows have taken here
 
@@ -72,7 +72,7 @@ cdef inline Py_ssize_t place_scratch(
     """Lay out `n` lanes in `memory`, and return how many doubles that takes."""
     cdef const Antecedents* a = &system.antecedents
     cdef Py_ssize_t used = 0, cells = a.rules * n, j
-    cdef Py_ssize_t grades = 0 if system.plain else (a.sets + system.table.negations) * n
+    cdef Py_ssize_t grades = 0 if system.all_gaussian else (a.sets + system.table.negations) * n
     cdef bint walked = system.consequents.lines != NULL
     memory = <double*>((<size_t>memory + 63) // 64 * 64)
     work.paths = 0

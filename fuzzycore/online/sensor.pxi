@@ -9,7 +9,7 @@ cimport fuzzycore.common.enums as enums
 cimport fuzzycore.online.adaptation as adaptation
 cimport fuzzycore.online.guards as guards
 cimport fuzzycore.online.intake as intake
-from fuzzycore.common.buffers cimport Table, doubles, indices, read_row, reserve
+from fuzzycore.common.buffers cimport Matrix, doubles, indices, read_row, reserve
 from fuzzycore.common.lanes cimport ROW_WIDTH, all_finite, is_finite, larger, smaller
 from fuzzycore.common.validity cimport validity_of
 from fuzzycore.inference.answers cimport Job, answer_rows
@@ -200,7 +200,7 @@ cdef class Tracker:
 
     cdef void run_model(self) noexcept:
         """The unadapted estimate, and each rule's share of the firing."""
-        cdef Job job = Job(enums.PREDICTION, Table(<char*>self.inputs, 0, 8), self.results, NULL)
+        cdef Job job = Job(enums.PREDICTION, Matrix(<char*>self.inputs, 0, 8), self.results, NULL)
         cdef double* shares = adaptation.basis_of(self.bar)
         cdef bint failed = answer_rows(ROW_WIDTH, self.system, &job, 0, 1, &self.work)
         cdef double mass = 0.0, result = self.results[self.output]
@@ -211,7 +211,7 @@ cdef class Tracker:
             if not self.flags & intake.HELD:
                 self.flags |= intake.HELD if self.baseline < 0 else intake.PHYSICAL
             result = 0.0
-        elif self.work.shallowest[0] == INFINITY:
+        elif self.work.least_neg_log[0] == INFINITY:
             self.flags |= intake.NO_RULE  # and the system has a fallback of its own
         else:
             for i in range(self.system.antecedents.rules):

@@ -1,4 +1,4 @@
-# The formula that each end follows from s = 0, where the output is a plain weighted average.
+# The formula that each end point follows from s = 0, where the output is a weighted average.
 
 from libc.math cimport copysign
 
@@ -6,7 +6,7 @@ from fuzzycore.common.lanes cimport BLOCK, Source, Width, lanes, mad
 from fuzzycore.reduction.karnik_mendel cimport mirror
 
 
-cdef struct Formulas:  # a Piece for each end of each row, [end][lane]
+cdef struct Pieces:  # a Piece for each end point of each row, [end][lane]
     double origin[2 * BLOCK]   # the mirrored output at s = 0
     double inverse[2 * BLOCK]  # of the sum of the middle firings
     double linear[2 * BLOCK]
@@ -16,13 +16,13 @@ cdef struct Formulas:  # a Piece for each end of each row, [end][lane]
 
 
 cdef inline double first_side(double centre, double average) noexcept nogil:
-    """The side that a rule starts on for the left end; the right end has the opposite."""
+    """The side that a rule starts on for the left end point; the right has the opposite."""
     return copysign(1.0, average - centre)
 
 
-cdef inline void start_formulas(
+cdef inline void start_pieces(
     Width* width, Py_ssize_t rules, Source lower, Source upper, Source centre, Source spread,
-    Formulas* start,
+    Pieces* start,
 ) noexcept nogil:
     cdef double mass[BLOCK]
     cdef double average[BLOCK]

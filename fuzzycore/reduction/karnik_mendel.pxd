@@ -1,6 +1,6 @@
-# Type reduction: from firings and consequents to the ends of the output interval.
+# Type reduction: from firings and consequents to the end points of the output interval.
 #
-# Only left ends are computed. A right end is minus the left end of the mirrored consequents.
+# Only left end points are computed. A right one is minus the left one of the mirrored consequents.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
@@ -14,7 +14,7 @@ cdef enum:
 
 
 cdef inline double mirror(Py_ssize_t end) noexcept nogil:
-    """The sign that turns end 0 (left) or 1 (right) into a left end."""
+    """The sign that turns end point 0 (left) or 1 (right) into a left end point."""
     return 1.0 - 2.0 * end
 
 
@@ -38,7 +38,7 @@ cdef inline void weighted_average(
 cdef inline void least_sum(
     Width* width, Py_ssize_t rules, Source lower, Source upper, Source value, Target result
 ) noexcept nogil:
-    """The left end of a weighted sum, in which each rule is on its own."""
+    """The left end point of a weighted sum, in which each rule is on its own."""
     cdef Py_ssize_t n = lanes(width), i, r, j
     for r in range(n):
         result[r] = 0.0
@@ -52,9 +52,9 @@ cdef inline void scan_sorted(
     Width* width, Py_ssize_t rules, Source lower, Source upper, Source centre, Source spread,
     double shrink, const int* order, Target left, Target right,
 ) noexcept nogil:
-    """Both Karnik-Mendel ends for consequents, [rule], whose `order` from each end is known.
+    """Both Karnik-Mendel end points for consequents, [rule], whose `order` from each side is known.
 
-    Every rule starts at its lower firing. From the end inward, a rule takes its upper if it lies
+    Every rule starts at its lower firing. From that side inward, a rule takes its upper if it lies
     beyond the average so far. `right` is mirrored.
     """
     cdef double top[2][BLOCK]
@@ -90,10 +90,10 @@ cdef inline void scan_sorted(
 cdef inline void weigh_pairs(
     Width* width, Py_ssize_t rules, Source lower, Source upper, Source value, Target result
 ) noexcept nogil:
-    """The Karnik-Mendel left end for a few consequents `value`, [rule][lane], in any order.
+    """The Karnik-Mendel left end point for a few consequents `value`, [rule][lane], in any order.
 
-    A rule takes its upper firing if the end is not below it: that is, if the rules below it at
-    their upper firings do not outweigh those above it at their lower. Each is decided on its own.
+    A rule takes its upper firing if the end point is not below it: that is, if the rules below it
+    at their upper firings do not outweigh those above it at their lower. Each is decided alone.
     """
     cdef double balance[BLOCK]
     cdef double top[BLOCK]
@@ -123,7 +123,7 @@ cdef inline void iterate_unsorted(
     Width* width, Py_ssize_t rules, Source lower, Source upper, Target value, bint warm,
     Target result, Target switch,
 ) noexcept nogil:
-    """The Karnik-Mendel left end for consequents `value`, [rule][lane], in any order.
+    """The Karnik-Mendel left end point for consequents `value`, [rule][lane], in any order.
 
     `value` is left measured from its least firing member. Rules with value <= `switch` took their
     upper firing. The switch stays a little below the average, so a heavy rule that rounding has
@@ -175,7 +175,7 @@ cdef inline int reduce_unsorted(
     Width* width, Py_ssize_t rules, double* lower, double* upper, double* value, bint warm,
     double* result,
 ) noexcept nogil:
-    """The left end by whichever of the two is quicker, which is returned. `value` may be changed."""
+    """The left end point by the quicker path, which is returned. `value` may be changed."""
     cdef double switch[BLOCK]
     if rules <= MOST_PAIRED:
         weigh_pairs(width, rules, lower, upper, value, result)

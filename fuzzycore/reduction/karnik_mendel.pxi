@@ -2,7 +2,7 @@
 
 from libc.math cimport INFINITY
 
-from fuzzycore.common.buffers cimport NDARRAY, Table, load_rows, read_row, reserve, table_of
+from fuzzycore.common.buffers cimport NDARRAY, Matrix, load_rows, matrix_of, read_row, reserve
 from fuzzycore.common.lanes cimport (
     BLOCK, BLOCK_WIDTH, MOST_BLOCK_SCRATCH, ROW_WIDTH, Target, Width, from_bits, lanes, larger,
     to_bits,
@@ -18,7 +18,7 @@ cdef bint reduce_intervals(
     Width* width, Py_ssize_t rules, Target lower, Target upper, Target left, Target right,
     double* result, Py_ssize_t end_stride,
 ) noexcept nogil:
-    """Both ends for cells that are used up. False if they are not proper intervals."""
+    """Both end points for cells that are used up. False if they are not proper intervals."""
     cdef double peak[BLOCK]
     cdef double unit[BLOCK]
     cdef double inverse[BLOCK]
@@ -47,17 +47,18 @@ cdef bint reduce_intervals(
     reduce_unsorted(width, rules, lower, upper, left, False, result)
     reduce_unsorted(width, rules, lower, upper, right, False, result + end_stride)
     for r in range(n):
-        result[r], result[end_stride + r] = result[r] * unit[r], 0.0 - result[end_stride + r] * unit[r]
+        result[r] *= unit[r]
+        result[end_stride + r] = 0.0 - result[end_stride + r] * unit[r]
     return True
 
 
 cdef bint reduce_rows(
-    Width* width, const Table* tables, Py_ssize_t rules, Py_ssize_t start, double* cells,
+    Width* width, const Matrix* matrices, Py_ssize_t rules, Py_ssize_t start, double* cells,
     double[:, ::1] result,
 ) noexcept nogil:
     cdef Py_ssize_t n = lanes(width), size = rules * n, j
     for j in range(4):
-        load_rows(width, tables + j, rules, start, n, cells + j * size)
+        load_rows(width, matrices + j, rules, start, n, cells + j * size)
     return reduce_intervals(
         width, rules, cells, cells + size, cells + 2 * size, cells + 3 * size, &result[0, start],
         result.shape[1],
@@ -73,21 +74,23 @@ def karnik_mendel(
     cdef bint blocks = rows >= BLOCK and 4 * rules * BLOCK <= MOST_BLOCK_SCRATCH, proper = True
     cdef list owner = []
     cdef double* cells = reserve(owner, 4 * rules * (BLOCK if blocks else 1))
-    cdef Table[4] tables = [
-        table_of(lower), table_of(upper), table_of(left_ends), table_of(right_ends)
-    ]
+    cdef Matrix[4] matrices
+    matrices[0] = matrix_of(lower)
+    matrices[1] = matrix_of(upper)
+    matrices[2] = matrix_of(left_ends)
+    matrices[3] = matrix_of(right_ends)
     with nogil:
         while proper and blocks and rows - start >= BLOCK:
-            proper = reduce_rows(BLOCK_WIDTH, tables, rules, start, cells, result)
+            proper = reduce_rows(BLOCK_WIDTH, matrices, rules, start, cells, result)
             start += BLOCK
         while proper and start < rows:
-            proper = reduce_rows(ROW_WIDTH, tables, rules, start, cells, result)
+            proper = reduce_rows(ROW_WIDTH, matrices, rules, start, cells, result)
             start += 1
     return proper
 
 
 def karnik_mendel_row(lower, upper, left_ends, right_ends):
-    """The ends for one row of plain floats; None leaves the case to Python."""
+    """The end points for one row of floats; None leaves the case to Python."""
     cdef double result[2]
     kind = type(lower)
     if not (kind is list or kind is tuple or (kind is <object>NDARRAY and lower.ndim == 1)):

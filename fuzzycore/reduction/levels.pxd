@@ -13,7 +13,7 @@ cdef struct Zone:
 
 cdef struct LevelTable:
     Py_ssize_t count
-    Py_ssize_t swept        # the first so many are left to the sweep or the walk, never the last one
+    Py_ssize_t swept        # the first so many are left to the sweep or the walk, never the last
     double swept_weight
     double gentle_tilt      # the least for which one series serves all the swept levels
     Py_ssize_t zones, bins
@@ -26,7 +26,7 @@ cdef struct LevelTable:
 
 
 cdef struct Piece:
-    # Levels over which the same rules take their upper firing. There the mirrored end is its
+    # Levels over which the same rules take their upper firing. There the mirrored end point is its
     # value at s = 0 plus (linear * s + square * s**2) / (1 + tilt * s).
     Py_ssize_t start, stop
     double linear, square, tilt
@@ -38,7 +38,7 @@ cdef inline void switch_rule(
     """Move a rule from its upper firing to its lower, or back if `swing` is negative.
 
     `swing` is upper - lower over the sum of the middle firings, and `offset` is the rule's mirrored
-    centre less the end's value at s = 0.
+    centre less the end point's value at s = 0.
     """
     piece.linear = mad(-swing, offset, piece.linear)
     piece.square = mad(swing, spread, piece.square)
@@ -48,7 +48,7 @@ cdef inline void switch_rule(
 cdef inline void shrink_firing(
     Py_ssize_t cells, Source lower, Source upper, double shrink, Target low, Target up
 ) noexcept nogil:
-    """A level's firings, moved in from the ends: from the middle, a small lower would cancel."""
+    """A level's firings, moved in from outside: from the middle, a small lower would cancel."""
     cdef Py_ssize_t j
     cdef double inset
     for j in range(cells):
@@ -61,7 +61,7 @@ cdef inline void shrink_consequents(
     Width* width, Py_ssize_t rules, Source centre, Source spread, double sign, double shrink,
     Target value,
 ) noexcept nogil:
-    """A level's left consequent ends, or with sign -1 its mirrored right ones."""
+    """A level's left consequent end points, or with sign -1 its mirrored right ones."""
     cdef Py_ssize_t n = lanes(width), i, r
     for i in range(rules):
         for r in range(n):
@@ -116,7 +116,8 @@ cdef inline void sum_in_zone(
             parts[k][j] = part[j]
     for k in range(count):  # in a loop of its own, or the one above does not vectorise
         ratio = terms[k][2]
-        step = mad(mad(mad(parts[k][3], ratio, parts[k][2]), ratio, parts[k][1]), ratio, parts[k][0])
+        step = mad(mad(parts[k][3], ratio, parts[k][2]), ratio, parts[k][1])
+        step = mad(step, ratio, parts[k][0])
         sums[chosen[k]] += mad(terms[k][1], step, terms[k][0])
 
 

@@ -1,7 +1,7 @@
 # Type reduction of many levels at the cost of a few.
 #
-# At s = 0 every interval is a point and the output is a weighted average. As s grows, an end of
-# the output follows one formula (a Piece) until it crosses some rule's consequent, and that rule
+# At s = 0 every interval is a point and the output is a weighted average. As s grows, an end point
+# of the output follows one formula (a Piece) until it crosses some rule's consequent, and that rule
 # changes between its upper and its lower firing. A crossing is the root of a quadratic, and only
 # the few rules near the output can cross at all. So the sweep goes from crossing to crossing.
 #
@@ -20,7 +20,7 @@ cdef enum:
     ARRAYS = 6  # of a Sweep
 
 
-cdef struct Sweep:  # of one end of one row
+cdef struct Sweep:  # of one end point of one row
     Piece piece       # the formula in force, from level piece.start on
     double position   # s of the latest crossing
     double slack      # how far past the output a rule must be to cross
@@ -29,7 +29,7 @@ cdef struct Sweep:  # of one end of one row
     double inverse    # of the sum of the middle firings
     double least      # of all the rules' spreads
     double total      # the weighted sum of the pieces so far
-    Py_ssize_t count  # of rules that may cross; -1 if this end must go level by level
+    Py_ssize_t count  # of rules that may cross; -1 if this end point must go level by level
     Py_ssize_t crossed      # which of them does so next, or did last
     Py_ssize_t first, stop  # the window that the next must be in
     Py_ssize_t frontier     # if they are ranked, the highest still at its first upper firing
@@ -100,7 +100,7 @@ cdef inline void look_ahead(Sweep* sweep) noexcept nogil:
 
 
 cdef inline double lowest(const Sweep* sweep, Py_ssize_t j, double s) noexcept nogil:
-    """A rule's end at `s`, plus s times the least spread. That sum for the output only falls."""
+    """A rule's end point at `s`, plus s times the least spread. For the output, that only falls."""
     return mad(s, sweep.least - sweep.spread[j], sweep.offset[j])
 
 
@@ -150,7 +150,9 @@ cdef inline bint advance(Sweep* sweep, const LevelTable* table, Piece* piece) no
     return more
 
 
-cdef inline void run_sweeps(const LevelTable* table, Py_ssize_t count, Sweep* sweeps) noexcept nogil:
+cdef inline void run_sweeps(
+    const LevelTable* table, Py_ssize_t count, Sweep* sweeps
+) noexcept nogil:
     """Sum the pieces of each sweep into its `total`.
 
     One step is a long chain of dependent operations, so the sweeps take each part of it in turn

@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t
 
 from fuzzycore.common.lanes cimport BLOCK, Source, Width, lanes, larger, lowest_bit, smaller
 from fuzzycore.inference.consequents cimport Consequents
-from fuzzycore.reduction.first_piece cimport Formulas, first_side, start_formulas
+from fuzzycore.reduction.first_piece cimport Pieces, first_side, start_pieces
 from fuzzycore.reduction.karnik_mendel cimport mirror
 from fuzzycore.reduction.levels cimport LevelTable, Piece
 from fuzzycore.reduction.sweep cimport GROUP, Sweep, is_ranked, widen_window
@@ -86,12 +86,12 @@ cdef inline void start_sweeps(
     const double* upper, const double* centre, const Consequents* c, const double* outermost,
     Sweep* sweeps,
 ) noexcept nogil:
-    """Set up each sweep, given the mirrored ends of the last level; both are [end][lane].
+    """Set up each sweep, given the mirrored end points of the last level; both are [end][lane].
 
-    An end plus s times the least spread only falls as s grows, which bounds where it can be. A
-    rule whose consequent stays outside those bounds, or whose gap is lost in rounding, is fixed.
+    An end point plus s times the least spread only falls as s grows, which bounds where it can be.
+    A rule whose consequent stays outside those bounds, or whose gap is lost in rounding, is fixed.
     """
-    cdef Formulas start
+    cdef Pieces start
     cdef const double* average = start.origin
     cdef double floor[BLOCK]
     cdef int64_t flags[BLOCK]
@@ -100,7 +100,7 @@ cdef inline void start_sweeps(
     cdef const int* order = NULL
     cdef int64_t bits
     cdef Sweep* sweep
-    start_formulas(width, rules, lower, upper, centre, c.spread, &start)
+    start_pieces(width, rules, lower, upper, centre, c.spread, &start)
     for r in range(2 * n):
         sweep = sweeps + r
         sweep.piece = Piece(0, 0, start.linear[r], start.square[r], start.tilt[r])

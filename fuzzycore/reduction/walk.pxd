@@ -1,9 +1,9 @@
 # Type reduction of up to a few hundred levels, for constant consequents.
 #
-# A rule's end is a line in s, the same for every row, so the lines' order at each level is known in
-# advance. Each end of each row is a walker that stands between two neighbouring lines, with the
-# rules below it at their upper firing. The walkers take each level together, in vectors. Only those
-# that have passed a neighbour, or whose neighbours change, are then moved one by one.
+# A rule's end point is a line in s, the same for every row, so the lines' order at each level is
+# known in advance. Each end point of each row is a walker that stands between two neighbouring
+# lines, with the rules below it at their upper firing. The walkers take each level together, in
+# vectors. Only those that have passed a neighbour, or whose neighbours change, then move alone.
 #
 # Like the sweep it works with middles and half-gaps, and so leaves out the levels nearest s = 1.
 
@@ -11,12 +11,12 @@ from libc.stdint cimport uint64_t
 
 from fuzzycore.common.lanes cimport BLOCK, Width, lanes, lowest_bit, mad, smaller
 from fuzzycore.inference.consequents cimport Consequents, Place, RuleEnd
-from fuzzycore.reduction.first_piece cimport Formulas, start_formulas
+from fuzzycore.reduction.first_piece cimport Pieces, start_pieces
 from fuzzycore.reduction.levels cimport LevelTable, Piece, switch_rule
 
 
 cdef struct Walkers:  # [end][lane]
-    Formulas now
+    Pieces now
     double above[2 * BLOCK]  # the neighbours' centres, less the origin
     double below[2 * BLOCK]
     double above_spread[2 * BLOCK]
@@ -28,7 +28,7 @@ cdef struct Walkers:  # [end][lane]
 
 
 cdef inline double lead(const Piece* piece, double offset, double spread, double s) noexcept nogil:
-    """Positive if the end is above a line, whose centre is `offset` from the end's origin."""
+    """Positive if the end point is above a line, whose centre is `offset` from its origin."""
     cdef double top = mad(piece.square, s, piece.linear) * s
     return mad(mad(s, spread, -offset), mad(piece.tilt, s, 1), top)
 
@@ -104,13 +104,13 @@ cdef inline void walk_levels(
     Width* width, const LevelTable* table, Py_ssize_t rules, const double* lower,
     const double* upper, const double* centre, const Consequents* c, double* total,
 ) noexcept nogil:
-    """Add the swept levels' mirrored ends to `total`, [end][lane]."""
+    """Add the swept levels' mirrored end points to `total`, [end][lane]."""
     cdef Walkers w
     cdef Py_ssize_t n = lanes(width), level, j
     cdef const Place* places = c.places
     cdef double weight = 0, s = 0
     cdef uint64_t moving
-    start_formulas(width, rules, lower, upper, centre, c.spread, &w.now)
+    start_pieces(width, rules, lower, upper, centre, c.spread, &w.now)
     for j in range(2 * n):
         w.total[j], w.bit[j] = table.swept_weight * w.now.origin[j], <uint64_t>1 << j
         stand(&w, j, c.lines, places, (j >= n) * (rules + 2) + 1 + <Py_ssize_t>w.now.uppers[j])

@@ -9,7 +9,7 @@ cdef enum:
     PARTS = 8  # a sum is kept as a vector until the pass ends
 
 
-cdef inline void measure(
+cdef inline void find_distances(
     Py_ssize_t clusters, Py_ssize_t inputs, Source centres, Source x, Target cells, Target nearest
 ) noexcept nogil:
     """The squared distances, and each row's least."""
@@ -28,10 +28,10 @@ cdef inline void measure(
             nearest[r] = smaller(nearest[r], cells[k * BLOCK + r])
 
 
-cdef inline void share(
+cdef inline void find_memberships(
     Py_ssize_t clusters, double exponent, Source nearest, Target cells, Target largest
 ) noexcept nogil:
-    """From squared distances to memberships. Ratios to the nearest neither overflow nor give 0/0."""
+    """From squared distances. Ratios to the nearest neither overflow nor give 0/0."""
     cdef Py_ssize_t k, r
     cdef double square
     for k in range(clusters):
@@ -63,7 +63,7 @@ cdef inline void add_products(Source a, Source b, Target parts) noexcept nogil:
         parts[j] = total
 
 
-cdef inline double pull(
+cdef inline double accumulate(
     Py_ssize_t clusters, Py_ssize_t inputs, double exponent, Source x, Source weights,
     Source nearest, Source largest, Source cells, Target sums,
 ) noexcept nogil:

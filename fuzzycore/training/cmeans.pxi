@@ -1,7 +1,7 @@
 # The Python face of fuzzy c-means. Arguments arrive checked: see learning/clustering.py.
 
 cimport fuzzycore.training.cmeans as cmeans
-from fuzzycore.common.buffers cimport Table, load_rows, reserve, reserve_zeros, table_of
+from fuzzycore.common.buffers cimport Matrix, load_rows, matrix_of, reserve, reserve_zeros
 from fuzzycore.common.lanes cimport BLOCK, BLOCK_WIDTH
 
 
@@ -17,7 +17,7 @@ def cmeans_pass(
     cdef double* cells = x + (inputs + 1) * BLOCK
     cdef double objective = 0.0
     cdef bint summing = memberships is None
-    cdef Table rows = table_of(X)
+    cdef Matrix rows = matrix_of(X)
     cdef Py_ssize_t size = summing * clusters * (inputs + 1) * cmeans.PARTS
     cdef double* parts = <double*>reserve_zeros(owner, size * sizeof(double))
     with nogil:
@@ -26,12 +26,12 @@ def cmeans_pass(
         while start < X.shape[0]:
             count = min(X.shape[0] - start, BLOCK)
             load_rows(BLOCK_WIDTH, &rows, inputs, start, count, x)
-            cmeans.measure(clusters, inputs, &centres[0, 0], x, cells, nearest)
-            cmeans.share(clusters, exponent, nearest, cells, largest)
+            cmeans.find_distances(clusters, inputs, &centres[0, 0], x, cells, nearest)
+            cmeans.find_memberships(clusters, exponent, nearest, cells, largest)
             if summing:
                 for r in range(BLOCK):
                     weight[r] = weights[start + r] if r < count else 0.0
-                objective += cmeans.pull(
+                objective += cmeans.accumulate(
                     clusters, inputs, exponent, x, weight, nearest, largest, cells, parts
                 )
             else:

@@ -3,7 +3,7 @@
 from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy
 
-from fuzzycore.common.buffers cimport Table, load_rows, reserve, table_of
+from fuzzycore.common.buffers cimport Matrix, load_rows, matrix_of, reserve
 from fuzzycore.common.lanes cimport BLOCK, BLOCK_WIDTH, Source, Target, mad, smaller
 from fuzzycore.common.powers cimport exp2_flushed
 
@@ -13,7 +13,7 @@ cdef inline double decay_of(double distance) noexcept nogil:
     return exp2_flushed(-1.4426950408889634 * smaller(distance, 100.0))
 
 
-cdef inline void cover_block(
+cdef inline void covariance_block(
     Py_ssize_t inputs, Source point, Source known, bint rough, Target term, Target rate
 ) noexcept nogil:
     cdef double total[BLOCK]
@@ -51,15 +51,15 @@ def add_covariance(
     cdef Py_ssize_t inputs = points.shape[1], start = 0, count, i, j
     cdef list owner = []
     cdef double* tile = reserve(owner, inputs * BLOCK)
-    cdef Table table = table_of(known)
+    cdef Matrix matrix = matrix_of(known)
     cdef double* total
     cdef bint keep = rates is not None
     with nogil:
         while start < known.shape[0]:
             count = min(known.shape[0] - start, BLOCK)
-            load_rows(BLOCK_WIDTH, &table, inputs, start, count, tile)
+            load_rows(BLOCK_WIDTH, &matrix, inputs, start, count, tile)
             for i in range(points.shape[0]):
-                cover_block(inputs, &points[i, 0], tile, rough, term, rate)
+                covariance_block(inputs, &points[i, 0], tile, rough, term, rate)
                 total = &sums[i, start]
                 for j in range(count):
                     total[j] = mad(size, term[j], total[j])

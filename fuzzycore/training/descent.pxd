@@ -1,7 +1,8 @@
 # The gradient of a batch's loss for type-1 Gaussian product rules, in single precision.
 #
-# The depths and the consequents are both products of a row's powers with a table, and the gradient
-# is two more such products. Tables and cells have the rules innermost, padded to whole blocks.
+# The negative log firings and the consequents are both products of a row's powers with a table,
+# and the gradient is two more such products. Tables and cells have the rules innermost, padded to
+# whole blocks.
 
 from libc.math cimport fmaf
 from libc.stdint cimport INT32_MAX, int32_t, uint32_t
@@ -72,8 +73,8 @@ cdef inline float rough_exp2(float power) noexcept nogil:
     return p
 
 
-cdef inline void surface_rows(Py_ssize_t rules, SingleTarget cells) noexcept nogil:
-    """Turn depths, [row][rule], into firings relative to each row's largest."""
+cdef inline void exponentiate_rows(Py_ssize_t rules, SingleTarget cells) noexcept nogil:
+    """Turn negative logs, [row][rule], into firings relative to each row's largest."""
     cdef float origin[CHUNK]
     cdef Py_ssize_t r, tile, j
     cdef int32_t bits, least  # the bits of positive numbers rise with them, and these vectorise
@@ -120,7 +121,7 @@ cdef inline void sum_rows(
     add_pairs(CHUNK, level, sums)
 
 
-cdef inline void share_blame(
+cdef inline void backpropagate(
     Py_ssize_t rules, Singles firing, Singles prediction, Singles miss, bint add,
     SingleTarget value, SingleTarget by_log,
 ) noexcept nogil:

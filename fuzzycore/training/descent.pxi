@@ -5,7 +5,7 @@ from libc.math cimport sqrtf
 from libc.string cimport memcpy
 
 from fuzzycore.common.lanes cimport padded
-from fuzzycore.training.descent cimport CHUNK, multiply, share_blame, sum_rows, surface_rows
+from fuzzycore.training.descent cimport CHUNK, backpropagate, exponentiate_rows, multiply, sum_rows
 
 import numpy as np
 
@@ -17,11 +17,11 @@ cdef class Adam:
 
     cdef float[::1] point, rates, floors, mean, square
     cdef Py_ssize_t sets
-    cdef float blunt, decay
+    cdef float least_sharpness, decay
 
-    def __init__(self, point, rates, floors, sets, blunt, decay):
+    def __init__(self, point, rates, floors, sets, least_sharpness, decay):
         self.point, self.rates, self.floors = point, rates, floors
-        self.sets, self.blunt, self.decay = sets, blunt, decay
+        self.sets, self.least_sharpness, self.decay = sets, least_sharpness, decay
         self.mean, self.square = np.zeros_like(point), np.zeros_like(point)
 
     def step(self, float[::1] gradient, float size):
@@ -32,7 +32,7 @@ cdef class Adam:
         cdef float* move = &gradient[0]
         cdef const float* rates = &self.rates[0]
         cdef const float* floors = &self.floors[0]
-        cdef float found, blunt = self.blunt, decay = size * self.decay
+        cdef float found, least_sharpness = self.least_sharpness, decay = size * self.decay
         cdef Py_ssize_t count = self.point.shape[0], sets = self.sets, j
         for j in range(count):
             found = move[j] + <float>1e-15  # moments that decay into subnormal numbers are slow
@@ -40,7 +40,7 @@ cdef class Adam:
             square[j] += <float>0.01 * (found * found - square[j])
             move[j] = size * rates[j] * mean[j] / (sqrtf(square[j]) + <float>1e-7)
         for j in range(sets):
-            move[j] /= max(point[2 * sets + j], blunt)
+            move[j] /= max(point[2 * sets + j], least_sharpness)
             # A narrow set narrows by a share of its width, or it could never get very narrow.
             move[2 * sets + j] *= max(point[2 * sets + j], <float>1)
         for j in range(2 * sets, count):
@@ -105,7 +105,7 @@ cdef class BatchGradient:
         cdef float* table = &self.quadratic[0, 0]
         cdef float precision, constant
         for i in range(rules):
-            constant = 1  # keeps the depths positive, whatever the rounding
+            constant = 1  # keeps the negative logs positive, whatever the rounding
             for q in range(inputs):
                 precision = <float>1.442695 * used[q] * sharpness[q] * sharpness[q]  # log2(e)
                 table[q * wide + i] = -precision
@@ -129,7 +129,7 @@ cdef class BatchGradient:
         cdef float* lines
         cdef float* by_lines
         multiply(CHUNK, one + 1, wide, powers, columns, 1, &self.quadratic[0, 0], False, firing)
-        surface_rows(wide, firing)
+        exponentiate_rows(wide, firing)
         sum_rows(wide, firing, NULL, mass)
         for output in range(self.outputs):
             lines, by_lines = &self.lines[output, 0, 0], &self.by_lines[output, 0, 0]
@@ -140,7 +140,7 @@ cdef class BatchGradient:
                 miss[r] = prediction[r] - powers[r * columns + one + 2 + output]
                 miss[r] = max(min(miss[r], self.limit), -self.limit)
                 miss[r] *= powers[r * columns + one + 1] / mass[r]
-            share_blame(wide, firing, prediction, miss, output > 0, value, by_log)
+            backpropagate(wide, firing, prediction, miss, output > 0, value, by_log)
             multiply(terms, CHUNK, wide, linear, 1, columns, value, add, by_lines)
         multiply(one + 1, CHUNK, wide, powers, 1, columns, by_log, add, &self.moments[0, 0])
 

@@ -1,7 +1,7 @@
 # The derivatives of one row's prediction by every parameter.
 #
-# At the Karnik-Mendel optimum the choice of upper or lower firings can be held fixed, so an end is
-# an ordinary weighted average. The chain runs from there through the levels to the sets.
+# At the Karnik-Mendel optimum the choice of upper or lower firings can be held fixed, so an end
+# point is an ordinary weighted average. The chain runs from there through the levels to the sets.
 
 from libc.math cimport INFINITY
 from libc.string cimport memset
@@ -24,15 +24,15 @@ cdef struct Chain:
     double* lower      # [rule], by the logarithm of the firing, which stays finite far from rules
     double* upper
     double* credits    # for chain_to_sets
-    double* side       # [rule]: 1 where the end at hand takes the upper firing, else -1
+    double* side       # [rule]: 1 where the end point at hand takes the upper firing, else -1
     double* centre     # [rule]; these two point into the gradient itself
     double* spread
 
 
-cdef struct Shares:
-    # Sums over levels of weight / (sum of firings), times 1, s and the end. At a level a rule's
-    # firing is part its own side's and part the other's, and each part has such sums.
-    double plain, shrink, end
+cdef struct LevelSums:
+    # Sums over levels of weight / (sum of firings), times 1, s and the end point. At a level a
+    # rule's firing is part its own side's and part the other's, and each part has such sums.
+    double one, shrink, end
 
 
 cdef inline int reserve_chain(Chain* chain, const Antecedents* a, list owner) except -1:
@@ -49,36 +49,36 @@ cdef inline Py_ssize_t consequent_size(const System* system) noexcept nogil:
 
 
 cdef inline Py_ssize_t gradient_size(const System* system) noexcept nogil:
-    """Means, mean spreads and deviations of the sets, then one output's parameters."""
+    """Means, mean spreads and sigmas of the sets, then one output's parameters."""
     return 3 * system.antecedents.sets + consequent_size(system)
 
 
 cdef inline void add_level(
-    Shares* own, Shares* other, double weight, double shrink, double end
+    LevelSums* own, LevelSums* other, double weight, double shrink, double end
 ) noexcept nogil:
     cdef double part = weight * (0.5 + 0.5 * shrink)
-    own.plain += part
+    own.one += part
     own.shrink += part * shrink
     own.end += part * end
     part = weight * (0.5 - 0.5 * shrink)
-    other.plain += part
+    other.one += part
     other.shrink += part * shrink
     other.end += part * end
 
 
 cdef inline void credit_rules(
     Py_ssize_t rules, Source lower, Source upper, Source centre, Source spread, Source side,
-    double sign, double origin, Shares own, Shares other,
+    double sign, double origin, LevelSums own, LevelSums other,
     Target by_lower, Target by_upper, Target by_centre, Target by_spread,
 ) noexcept nogil:
-    """Add the derivatives of half a mirrored end, whose `Shares.end` is measured from `origin`."""
+    """Add the derivatives of half a mirrored end point. The sums measure it from `origin`."""
     cdef Py_ssize_t i
     cdef double offset, low, up, low_s, up_s, low_end, up_end
     cdef bint high
     for i in range(rules):
         high, offset = side[i] > 0, sign * centre[i] - origin
-        low = lower[i] * (other.plain if high else own.plain)
-        up = upper[i] * (own.plain if high else other.plain)
+        low = lower[i] * (other.one if high else own.one)
+        up = upper[i] * (own.one if high else other.one)
         low_s = lower[i] * (other.shrink if high else own.shrink)
         up_s = upper[i] * (own.shrink if high else other.shrink)
         low_end = lower[i] * (other.end if high else own.end)
@@ -93,7 +93,7 @@ cdef inline double choose_sides(
     const System* system, const Consequents* c, double shrink, Py_ssize_t end, Scratch* work,
     double* side, double* mass,
 ) noexcept nogil:
-    """A mirrored end of one level. The firings that give it are left in `work.level_upper`."""
+    """A mirrored end point of one level. Its firings are left in `work.level_upper`."""
     cdef Py_ssize_t rules = system.antecedents.rules, i
     cdef double result, switch, total = 0.0
     cdef double* lower = work.level_lower
@@ -113,8 +113,8 @@ cdef inline double chain_level(
     const System* system, const Consequents* c, Py_ssize_t level, Py_ssize_t end, Scratch* work,
     Chain* chain,
 ) noexcept nogil:
-    """Credit the rules with one end of one level, and return that end, mirrored."""
-    cdef Shares own = Shares(0, 0, 0), other = Shares(0, 0, 0)
+    """Credit the rules with one end point of one level, and return that end point, mirrored."""
+    cdef LevelSums own = LevelSums(0, 0, 0), other = LevelSums(0, 0, 0)
     cdef double shrink = system.levels.shrink[level], mass
     cdef double result = choose_sides(system, c, shrink, end, work, chain.side, &mass)
     add_level(&own, &other, system.levels.weight[level] / mass, shrink, 0.0)
@@ -128,12 +128,12 @@ cdef inline double chain_level(
 cdef inline double chain_sweep(
     const System* system, const Consequents* c, Py_ssize_t end, Scratch* work, Chain* chain
 ) noexcept nogil:
-    """Credit the rules with one end of the swept levels, and return its weighted sum, mirrored."""
+    """Credit the rules with one end point of the swept levels, and return its mirrored sum."""
     cdef const LevelTable* table = &system.levels
     cdef Sweep* sweep = work.sweeps + end
     cdef Py_ssize_t rules = system.antecedents.rules, i, k
     cdef double sign = mirror(end), total = table.swept_weight * sweep.origin, s, inverse, moved
-    cdef Shares own, other
+    cdef LevelSums own, other
     cdef Piece piece
     cdef bint more = True
     for i in range(rules):
@@ -141,7 +141,7 @@ cdef inline double chain_sweep(
     while more:
         more = advance(sweep, table, &piece)
         if piece.start < piece.stop:
-            own = other = Shares(0, 0, 0)
+            own = other = LevelSums(0, 0, 0)
             for k in range(piece.start, piece.stop):
                 s = table.shrink[k]
                 inverse = 1 / (1 + piece.tilt * s)
@@ -170,8 +170,8 @@ cdef inline double chain_interval(
         total += table.weight[level] * (ends[0] - ends[1])
     if table.swept:
         start_sweeps(
-            ROW_WIDTH, table, system.antecedents.rules, work.lower, work.upper, work.centre, c, ends,
-            work.sweeps,
+            ROW_WIDTH, table, system.antecedents.rules, work.lower, work.upper, work.centre, c,
+            ends, work.sweeps,
         )
         for end in range(2):
             if work.sweeps[end].count >= 0:
@@ -206,7 +206,7 @@ cdef inline double differentiate(
     cdef const Consequents* c = system.consequents + output
     cdef double result
     cdef Py_ssize_t q, i
-    if work.shallowest[0] == INFINITY:
+    if work.least_neg_log[0] == INFINITY:
         memset(gradient, 0, gradient_size(system) * sizeof(double))
         return 0.0
     chain.centre = gradient + 3 * a.sets

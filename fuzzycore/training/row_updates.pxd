@@ -56,9 +56,9 @@ cdef inline void descend(
 cdef inline Factor factor_of(
     const System* system, const Learner* learner, Py_ssize_t output, Py_ssize_t end
 ) noexcept nogil:
-    """The unknowns are the left ends, the right ends (unless type-1), then the slopes.
+    """The unknowns are the left end points, the right end points (unless type-1), then the slopes.
 
-    Without slopes the two ends' problems are separate. With them they are one, as both ends of a
+    Without slopes the two problems are separate. With them they are one, as both end points of a
     rule share its slopes.
     """
     cdef Py_ssize_t n = learner.unknowns, rules = system.antecedents.rules
@@ -72,7 +72,7 @@ cdef inline void refit_consequents(
     const System* system, const Learner* learner, Py_ssize_t output, double y, double weight,
     Scratch* work, Chain* chain,
 ) noexcept nogil:
-    """Fit each end of the widest level to `y`, with the firings that the reduction chose for it."""
+    """Fit each end point of the widest level to `y`, with the firings chosen for it."""
     cdef Py_ssize_t rules = system.antecedents.rules, inputs = system.antecedents.inputs
     cdef Py_ssize_t ends = 2 if system.antecedents.interval else 1, end, i, q
     cdef Py_ssize_t slopes = learner.unknowns - ends * rules
@@ -96,7 +96,7 @@ cdef inline void refit_consequents(
         substitute(&factor, equation + end * rules)
     for i in range(rules):
         own[i] = (equation[i] + equation[(ends - 1) * rules + i]) / 2
-        own[rules + i] = fabs(equation[(ends - 1) * rules + i] - equation[i]) / 2  # swaps crossed ends
+        own[rules + i] = fabs(equation[(ends - 1) * rules + i] - equation[i]) / 2  # if they cross
     memcpy(own + 2 * rules, equation + ends * rules, slopes * sizeof(double))
 
 
@@ -108,7 +108,7 @@ cdef inline void learn_row(
     cdef Py_ssize_t size = gradient_size(system), output
     cdef double* gradient
     fire(ROW_WIDTH, system, system.weight, -INFINITY, work)
-    if work.shallowest[0] == INFINITY:
+    if work.least_neg_log[0] == INFINITY:
         return
     for output in range(system.outputs):
         gradient = learner.gradients + output * (size + 1)
@@ -117,5 +117,5 @@ cdef inline void learn_row(
         if learner.unknowns:
             refit_consequents(system, learner, output, y[output], weight, work, chain)
         descend(system, learner, output, weight)
-    if system.plain:
+    if system.all_gaussian:
         derive_constants(&system.antecedents)

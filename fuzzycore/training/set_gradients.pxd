@@ -1,4 +1,4 @@
-# From the derivatives by each rule's firing to those by the sets' means, spreads and deviations.
+# From the derivatives by each rule's firing to those by the sets' means, spreads and sigmas.
 
 from libc.math cimport INFINITY, copysign, fabs
 from libc.string cimport memset
@@ -7,9 +7,9 @@ cimport fuzzycore.common.enums as enums
 from fuzzycore.common.lanes cimport ROW_WIDTH, Target, larger
 from fuzzycore.common.powers cimport exp2_flushed
 from fuzzycore.inference.gaussian cimport (
-    FIELDS, GAIN, KNEE, Antecedents, constants_of, lower_root, unit_depth, upper_root,
+    FIELDS, GAIN, KNEE, Antecedents, constants_of, half_log2_e, lower_root, upper_root,
 )
-from fuzzycore.inference.rules cimport Nudge, RuleTable, grade_literals
+from fuzzycore.inference.rules cimport Perturbation, RuleTable, grade_literals
 from fuzzycore.inference.system cimport Scratch, System
 
 
@@ -19,10 +19,12 @@ cdef struct Credits:
     const double* upper
     double* set_lower    # [literal], of the grade
     double* set_upper
-    double* nudged       # [direction][lower, upper][literal]
+    double* perturbed       # [direction][lower, upper][literal]
 
 
-cdef inline void credit_sets(const Antecedents* a, const double* x, Credits* credits) noexcept nogil:
+cdef inline void credit_sets(
+    const Antecedents* a, const double* x, Credits* credits
+) noexcept nogil:
     """Pass each rule's derivative to all its sets, or under min to the one that limits it."""
     cdef Py_ssize_t i, q, at, lowest = 0, highest = 0
     cdef double distance, z, low, up
@@ -81,23 +83,24 @@ cdef inline void differentiate_sets(
 
 
 cdef inline void credit_literals(
-    const RuleTable* table, Py_ssize_t rules, const double* depth, const double* by_rule,
+    const RuleTable* table, Py_ssize_t rules, const double* neg_log, const double* by_rule,
     double* by_literal,
 ) noexcept nogil:
     """Pass each rule's derivative to its literals, by how much each moves its firing."""
     cdef Py_ssize_t i, j, k, count, best, join
     cdef const Py_ssize_t* own
     cdef double part, total, unfired
+    cdef bint is_or
     for i in range(rules):
         own, count = table.literal + table.start[i], table.start[i + 1] - table.start[i]
-        join, best = table.join[i], 0
+        join, is_or, best = table.join[i], table.join[i] >= enums.JOIN_MAX, 0
         if by_rule[i] == 0 or count == 0:
             continue
         for j in range(count):
             if join == enums.JOIN_PRODUCT:
                 by_literal[own[j]] += by_rule[i]
-            elif depth[own[j]] != depth[own[best]]:
-                best = j if (depth[own[j]] < depth[own[best]]) == (join >= enums.JOIN_MAX) else best
+            elif neg_log[own[j]] != neg_log[own[best]]:
+                best = j if (neg_log[own[j]] < neg_log[own[best]]) == is_or else best
         if join == enums.JOIN_PRODUCT:
             continue
         if join <= enums.JOIN_MAX:
@@ -105,12 +108,12 @@ cdef inline void credit_literals(
             continue
         total, unfired = 0.0, 1.0  # sums, in units of the largest grade
         for j in range(count):
-            total += unfired * exp2_flushed(depth[own[best]] - depth[own[j]])
-            unfired *= 1 - (join == enums.JOIN_PROBOR) * exp2_flushed(-depth[own[j]])
+            total += unfired * exp2_flushed(neg_log[own[best]] - neg_log[own[j]])
+            unfired *= 1 - (join == enums.JOIN_PROBOR) * exp2_flushed(-neg_log[own[j]])
         for j in range(count):
-            part = exp2_flushed(depth[own[best]] - depth[own[j]]) / total
+            part = exp2_flushed(neg_log[own[best]] - neg_log[own[j]]) / total
             for k in range(count if join == enums.JOIN_PROBOR else 0):
-                part *= 1 - (k != j) * exp2_flushed(-depth[own[k]])
+                part *= 1 - (k != j) * exp2_flushed(-neg_log[own[k]])
             by_literal[own[j]] += by_rule[i] * part
 
 
@@ -121,24 +124,24 @@ cdef inline void difference_sets(
     cdef const Antecedents* a = &system.antecedents
     cdef Py_ssize_t literals = a.sets + system.table.negations, group, way, side, j, at
     cdef double step, change
-    cdef double* depths
-    cdef Nudge nudge
+    cdef double* neg_logs
+    cdef Perturbation shift
     memset(gradient, 0, 3 * a.sets * sizeof(double))
     for group in range(3):
         if group == 1 and not a.interval:
             continue
         for way in range(2):
-            step, depths = 1e-6 * (1 - 2 * way), credits.nudged + 2 * way * literals
-            nudge = Nudge(step * (group == 0), step * (group == 1), step * (group == 2))
+            step, neg_logs = 1e-6 * (1 - 2 * way), credits.perturbed + 2 * way * literals
+            shift = Perturbation(step * (group == 0), step * (group == 1), step * (group == 2))
             grade_literals(
-                ROW_WIDTH, a, &system.table, x, &nudge, depths + (not a.interval) * literals,
-                depths + literals,
+                ROW_WIDTH, a, &system.table, x, &shift, neg_logs + (not a.interval) * literals,
+                neg_logs + literals,
             )
         for side in range(0 if a.interval else 1, 2):
-            depths = credits.nudged + side * literals
+            neg_logs = credits.perturbed + side * literals
             for j in range(literals):
                 at = j if j < a.sets else system.table.negated[j - a.sets]
-                change = (depths[2 * literals + j] - depths[j]) / (2 * unit_depth())
+                change = (neg_logs[2 * literals + j] - neg_logs[j]) / (2 * half_log2_e())
                 if fabs(change) < INFINITY:  # not at the foot of a set, or beyond it
                     change *= credits.set_upper[j] if side else credits.set_lower[j]
                     gradient[group * a.sets + at] += change / (2e-6 * a.sigma[at])
@@ -154,10 +157,10 @@ cdef inline void chain_to_sets(
 ) noexcept nogil:
     """Fill the first three groups of `gradient`."""
     cdef const Antecedents* a = &system.antecedents
-    cdef Py_ssize_t count = a.sets + (0 if system.plain else system.table.negations)
+    cdef Py_ssize_t count = a.sets + (0 if system.all_gaussian else system.table.negations)
     cdef Credits credits = Credits(by_lower, by_upper, memory, memory + count, memory + 2 * count)
     memset(memory, 0, 2 * count * sizeof(double))
-    if system.plain:
+    if system.all_gaussian:
         credit_sets(a, work.x, &credits)
         differentiate_sets(a, work.x, &credits, gradient, gradient + a.sets, gradient + 2 * a.sets)
     else:
