@@ -6,7 +6,7 @@ import numpy as np
 
 from ..model import checks
 from ..model.checks import Array
-from ..online.compensation import compensate
+from ..model.pi_control import PICompensator
 
 STEFAN_BOLTZMANN = 5.670e-8  # W / (m2 K4)
 DENSITY = 7600  # kg / m3
@@ -24,30 +24,60 @@ CAMPAIGN = 25  # bars, on average
 
 
 def radiate(exit_temp: Any, seconds: Any, thickness: Any, emissivity: Any) -> Array:
-    """The temperature, in degrees C, of a bar that has cooled by radiation from both faces."""
+    """Cool a bar by radiation from both faces.
+
+    Parameters
+    ----------
+    exit_temp, seconds, thickness, emissivity : float or ndarray
+        Its first temperature in degrees C, how long it cools, its thickness in m, and its
+        emissivity.
+
+    Returns
+    -------
+    float or ndarray
+        Its temperature then, in degrees C.
+    """
     k = 2 * emissivity * STEFAN_BOLTZMANN / (DENSITY * HEAT_CAPACITY * thickness)
     return ((exit_temp + KELVIN) ** -3.0 + 3 * k * seconds) ** (-1 / 3) - KELVIN
 
 
 def hot_strip_mill(n_bars: int = 175, random_state: Any = 0, return_X_y: bool = False) -> Any:
-    """Simulated bars in rolling order, as a pandas table.
-
-    `exit_temp` (degrees C) and `travel_time` (s) are the inputs, and `entry_temp` is the target.
-    `coil`, `product` and `time` identify a bar. `model_estimate` is a physical model's estimate of
-    the target, which knows the bar's thickness but not its true emissivity. `model_pi` is that
-    estimate with PI compensation, from the measurements of earlier bars only.
-    With `return_X_y`, two arrays instead: the inputs, (n_bars, 2), and the target.
+    """Simulate transfer bars of a hot strip mill, in rolling order.
 
     Products come in campaigns, emissivity drifts, and scale and steam make pyrometers read low.
+
+    Parameters
+    ----------
+    n_bars : int
+        How many.
+    random_state : int, numpy.random.Generator or None
+        Seeds the simulation.
+    return_X_y : bool
+        Whether to return two arrays in place of a table.
+
+    Returns
+    -------
+    bars : pandas.DataFrame
+        `exit_temp` (degrees C) and `travel_time` (s) are the inputs, and `entry_temp` is the
+        target. `coil`, `product` and `time` identify a bar. `model_estimate` is a physical model's
+        estimate of the target, which knows the bar's thickness but not its true emissivity.
+        `model_pi` is that estimate with PI compensation, from the measurements of earlier bars.
+    X, y : ndarray of shape (n_bars, 2) and (n_bars,)
+        The inputs and the target instead, with `return_X_y`.
+
+    Raises
+    ------
+    ValueError
+        If `n_bars` is not a whole number of at least 1.
     """
     n = checks.whole("n_bars", n_bars, 1)
     rng = np.random.default_rng(random_state)
     campaign = np.cumsum(rng.random(n) < 1 / CAMPAIGN)
     product = rng.choice(len(PRODUCTS), campaign[-1] + 1, p=SHARE)[campaign]
 
-    true_exit = EXIT_TEMP[product] + 9 * _wander(rng, n, memory=15) + rng.normal(0, 11, n)
+    true_exit = EXIT_TEMP[product] + 9 * _autoregressive(rng, n, memory=15) + rng.normal(0, 11, n)
     true_travel = TRAVEL_TIME[product] + rng.uniform(-1.4, 1.4, n)
-    emissivity = EMISSIVITY[product] + 0.025 * _wander(rng, n, memory=300)
+    emissivity = EMISSIVITY[product] + 0.025 * _autoregressive(rng, n, memory=300)
     true_entry = radiate(true_exit, true_travel, THICKNESS[product], emissivity)
 
     exit_temp = true_exit - rng.gamma(4, 0.6, n) + rng.normal(0, 0.8, n)
@@ -69,14 +99,14 @@ def hot_strip_mill(n_bars: int = 175, random_state: Any = 0, return_X_y: bool = 
             "exit_temp": exit_temp,
             "travel_time": travel_time,
             "model_estimate": estimate,
-            "model_pi": compensate(estimate, entry_temp),
+            "model_pi": PICompensator().run(estimate, entry_temp),
             "entry_temp": entry_temp,
         }
     )
 
 
-def _wander(rng: np.random.Generator, count: int, memory: float) -> Array:
-    """A series of unit deviation that forgets its past over about `memory` steps."""
+def _autoregressive(rng: np.random.Generator, count: int, memory: float) -> Array:
+    """A series of unit variance that forgets its past over about `memory` steps."""
     from scipy.signal import lfilter
 
     keep = 1 - 1 / memory

@@ -1,4 +1,4 @@
-"""Plain PI compensation, as a mill's level-2 system applies it to a physical model."""
+"""PI compensation, as a mill's level-2 system applies it to a physical model."""
 
 from typing import Any
 
@@ -6,49 +6,40 @@ import numpy as np
 
 from ..model import checks
 from ..model.checks import Array
-
-PROPORTIONAL = 0.1
-INTEGRAL = 0.25
-
-
-class PICompensator:
-    """Take `correction` off each estimate, and `observe` the error of what is left.
-
-    The correction is `proportional` times the latest error plus `integral` times the sum of all.
-    An error is estimate minus measurement.
-
-    >>> pi = PICompensator(0.5, 0.25)
-    >>> pi.observe(4.0)
-    >>> pi.correction
-    3.0
-    """
-
-    def __init__(self, proportional: float = PROPORTIONAL, integral: float = INTEGRAL) -> None:
-        self.proportional = checks.real("proportional", proportional, 0, 1, closed=True)
-        self.integral = checks.real("integral", integral, 0, 1, closed=True)
-        self.summed = self.correction = 0.0
-
-    def observe(self, error: float) -> None:
-        self.summed += self.integral * error
-        self.correction = self.summed + self.proportional * error
+from ..model.pi_control import INTEGRAL, PROPORTIONAL, PICompensator
 
 
 def compensate(
     estimates: Any, measured: Any, proportional: float = PROPORTIONAL, integral: float = INTEGRAL
 ) -> Array:
-    """Each estimate, corrected by the measurements of the rows before it. NaN is not measured."""
-    estimates, measured = (
-        checks.finite("estimates", estimates),
-        checks.as_numbers("measured", measured),
-    )
+    """Correct each estimate by the errors of the rows before it.
+
+    Parameters
+    ----------
+    estimates : array_like of shape (rows,)
+        In time order.
+    measured : array_like of shape (rows,)
+        NaN marks a row that was not measured.
+    proportional, integral : float
+        From 0 to 1: the shares of the latest error, and of the sum of all errors, that are taken
+        off the next estimate.
+
+    Returns
+    -------
+    ndarray of shape (rows,)
+        The corrected estimates.
+
+    Raises
+    ------
+    ValueError
+        If the shapes differ, an estimate is not finite, a measurement is infinite, or a gain is
+        outside its range.
+    """
+    estimates = checks.finite("estimates", estimates)
+    measured = checks.as_numbers("measured", measured)
     if estimates.ndim != 1 or measured.shape != estimates.shape:
         raise ValueError(
             f"measured must match 1-D estimates, not {measured.shape} and {estimates.shape}"
         )
     checks.require("measured", measured, ~np.isinf(measured), "finite or NaN")
-    pi, corrected = PICompensator(proportional, integral), []
-    for estimate, value in zip(estimates.tolist(), measured.tolist(), strict=True):
-        corrected.append(estimate - pi.correction)
-        if value == value:
-            pi.observe(corrected[-1] - value)
-    return np.array(corrected)
+    return PICompensator(proportional, integral).run(estimates, measured)
