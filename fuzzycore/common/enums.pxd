@@ -45,3 +45,36 @@ cpdef enum:  # the ways of type reduction that a row has taken, as bits
 cpdef enum:  # sizes of the sweep
     MOMENTS = 32    # per level: 0, 1, two unused, then 2...29
     SLOT_BITS = 13  # for a crossing rule's place
+
+
+cpdef enum:  # the flags of a sensor's estimate
+    MISSING = 1
+    IMPLAUSIBLE = 2
+    STUCK = 4
+    OUTSIDE = 8
+    NO_RULE = 16
+    ADAPTATION_LIMIT = 32
+    CORRECTION_LIMIT = 64
+    OUTPUT_LIMIT = 128
+    PHYSICAL = 256
+    HELD = 512
+    REPLACED = MISSING | IMPLAUSIBLE
+    FAULTY = REPLACED | PHYSICAL | HELD  # unfit to learn from
+    # A column has these flags of its own, then NEVER_GOOD, and from FAULT_SHIFT up its fault.
+    COLUMN_FLAGS = REPLACED | STUCK | OUTSIDE
+    NEVER_GOOD = 16
+    FAULT_SHIFT = 5
+
+
+cpdef enum:  # what becomes of a measurement
+    OUTCOME_LEARNED, OUTCOME_STEP, OUTCOME_OUTLIER, OUTCOME_STUCK, OUTCOME_NOT_FINITE
+    OUTCOME_BAD_INPUTS, OUTCOME_FROZEN
+
+
+cpdef enum:  # sizes of the sensor
+    FILTERS = 3
+    REGRESSIONS = 5
+    GROUP_SLOTS = 6  # groups whose biases are in the filters; the others wait in a table
+    MOST_SLOPES = 16
+    REMEMBERED = 4   # measurements
+    TRENDS = 9       # lags in each input's chain

@@ -84,6 +84,10 @@ cdef inline double smaller(double a, double b) noexcept nogil:
     return a if a < b else b
 
 
+cdef inline double clip(double value, double low, double high) noexcept nogil:
+    return low if value < low else high if value > high else value
+
+
 cdef inline bint is_finite(double value) noexcept nogil:
     return value - value == 0
 

@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 
 from fuzzycore.common.buffers cimport Matrix, load_rows, reserve
-from fuzzycore.common.enums cimport BOUNDS, FIRING, SHARES
+from fuzzycore.common.enums cimport BOUNDS, FIRING, PREDICTION, SHARES
 from fuzzycore.common.lanes cimport (
     BLOCK, BLOCK_WIDTH, MOST_BLOCK_SCRATCH, ROW_WIDTH, Width, is_finite, lanes, larger, smaller,
 )
@@ -70,6 +70,14 @@ cdef inline Py_ssize_t answer_rows(
             job.second[at] = work.upper[i * n + r]
             job.first[at] = smaller(work.lower[i * n + r], job.second[at])
     return bad
+
+
+cdef inline bint answer_row(
+    const System* system, const double* x, Scratch* work, double* predictions
+) noexcept nogil:
+    """As `answer_rows`, for the prediction of one."""
+    cdef Job job = Job(PREDICTION, Matrix(<char*>x, 0, 8), predictions, NULL)
+    return answer_rows(ROW_WIDTH, system, &job, 0, 1, work) != 0
 
 
 cdef inline Py_ssize_t answer_all(const System* system, const Job* job, Py_ssize_t rows) except -2:

@@ -5,11 +5,10 @@ from cpython.pycapsule cimport PyCapsule_New
 
 cimport fuzzycore.common.enums as enums
 from fuzzycore.common.buffers cimport (
-    Matrix, address, doubles, indices, integers, matrix_of, read_row, reserve, reserve_zeros,
-    view_rows,
+    address, doubles, indices, integers, matrix_of, read_row, reserve, reserve_zeros, view_rows,
 )
-from fuzzycore.common.lanes cimport BLOCK, ROW_WIDTH, all_finite, is_finite
-from fuzzycore.inference.answers cimport Job, answer_all, answer_rows
+from fuzzycore.common.lanes cimport BLOCK, all_finite, is_finite
+from fuzzycore.inference.answers cimport Job, answer_all, answer_row
 from fuzzycore.inference.consequents cimport Consequents, Place, RuleEnd
 from fuzzycore.inference.curves cimport Curve
 from fuzzycore.inference.gaussian cimport Antecedents, constants_size, derive_constants
@@ -144,9 +143,8 @@ cdef class Engine:
         """The one output for a list, tuple or buffer of floats; None leaves the case to Python."""
         cdef Py_ssize_t inputs = self.system.antecedents.inputs
         cdef double result
-        cdef Job job = Job(enums.PREDICTION, Matrix(<char*>self.row_scratch.x, 0, 8), &result, NULL)
         if self.system.outputs != 1 or not read_row(x, inputs, self.row_scratch.x):
             return None
-        if answer_rows(ROW_WIDTH, &self.system, &job, 0, 1, &self.row_scratch):
+        if answer_row(&self.system, self.row_scratch.x, &self.row_scratch, &result):
             return None
         return result if is_finite(result) else None

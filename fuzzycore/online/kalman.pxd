@@ -1,4 +1,4 @@
-# A Kalman filter for the weights of a linear model, whose variances never pass a ceiling.
+# A Kalman filter for the weights of a linear model, whose variances never pass their priors.
 #
 # Forgetting by a constant factor inflates the covariance without end in each direction that the
 # inputs do not excite. Here a weight stops growing less certain once it is back at its prior.
@@ -10,23 +10,23 @@ from fuzzycore.common.lanes cimport Source, Target, dot, larger, mad, smaller
 
 cdef struct Filter:
     Py_ssize_t size
-    double* mean           # [size]
-    double* covariance     # [size][size]
-    const double* ceiling  # [size]: the prior variances
-    const double* drift    # [size]: what each variance gains in a step
+    double* mean                 # [size]
+    double* covariance           # [size][size]
+    const double* prior          # [size]: the variances at the start
+    const double* process_noise  # [size]: what each variance gains in a step
 
 
 cdef inline double* variance_of(const Filter* f, Py_ssize_t i) noexcept nogil:
     return f.covariance + i * (f.size + 1)
 
 
-cdef inline void wander(const Filter* f) noexcept nogil:
+cdef inline void add_process_noise(const Filter* f) noexcept nogil:
     """One step of a random walk."""
     cdef Py_ssize_t i
     cdef double* variance
     for i in range(f.size):
         variance = variance_of(f, i)
-        variance[0] = larger(variance[0], smaller(variance[0] + f.drift[i], f.ceiling[i]))
+        variance[0] = larger(variance[0], smaller(variance[0] + f.process_noise[i], f.prior[i]))
 
 
 cdef inline void forget(const Filter* f, double growth, Target work) noexcept nogil:
@@ -35,7 +35,7 @@ cdef inline void forget(const Filter* f, double growth, Target work) noexcept no
     cdef double root = sqrt(growth)
     cdef double* line
     for i in range(n):
-        work[i] = root if variance_of(f, i)[0] * growth < f.ceiling[i] else 1.0
+        work[i] = root if variance_of(f, i)[0] * growth < f.prior[i] else 1.0
     for i in range(n):
         line = f.covariance + i * n
         for j in range(n):
@@ -68,13 +68,13 @@ cdef inline double project(const Filter* f, const double* row, double* gain) noe
 
 
 cdef inline void correct(
-    const Filter* f, double* gain, double surprise, double variance
+    const Filter* f, double* gain, double innovation, double variance
 ) noexcept nogil:
-    """Take in a `surprise` of that `variance`, noise included. `gain` is used up."""
+    """Take in an `innovation` of that `variance`, noise included. `gain` is used up."""
     cdef Py_ssize_t i
     cdef double root = 1 / sqrt(variance)
     for i in range(f.size):
         gain[i] *= root  # split evenly, so that the covariance stays exactly symmetric
-    add_multiple(f.size, surprise * root, gain, f.mean)
+    add_multiple(f.size, innovation * root, gain, f.mean)
     for i in range(f.size):
         add_multiple(f.size, -gain[i], gain, f.covariance + i * f.size)

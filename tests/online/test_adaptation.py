@@ -10,25 +10,31 @@ from scipy.signal import lfilter
 import fuzzycore as fz
 from fuzzycore.learning.backpropagation import plan_steps
 from fuzzycore.model.calibration import Calibration
-from fuzzycore.online import design
+from fuzzycore.online import thresholds
 from fuzzycore.online.settings import METHODS
 from fuzzycore.reference.adaptation import Adaptation, Kalman
 from fuzzycore.reporting.metrics import rmse
 from streams import feed, mill, mill_arrays, trained
 
 
-def test_the_kernels_match_the_reference(variant):
+@pytest.mark.parametrize("retuned", [False, True])
+def test_the_kernels_match_the_reference(variant, retuned, monkeypatch):
     rng = np.random.default_rng(0)
+    for name, value in vars(thresholds.TUNING).items() if retuned else ():
+        if name not in ("growth", "scaled_edge"):
+            monkeypatch.setattr(thresholds.TUNING, name, 0.9 * value)
     system = fz.FuzzySystem.gaussian(rng.random((5, 2)), 0.3, np.arange(5.0), mean_spread=0.05)
     box, calibration = np.array([[0, 0], [1, 1]]), Calibration(np.array([[0.2]]))
     sensor = fz.SoftSensor(fz.Predictor(system, box, calibration=calibration))
-    localities = [regression.locality for regression in design.REGRESSIONS]
-    twin, waiting = Adaptation(sensor._design, design.TUNING, localities), {}
+    twin, waiting = Adaptation(sensor._plan), {}
     for t, x in enumerate(rng.random((300, 2))):
         firing, product = np.add(*system.firing([x]))[0], t // 20 % 3
-        bar = twin.estimate(system.predict_one(x), firing / firing.sum(), 4 * x - 2, product)
-        assert sensor.estimate(x, t, product).value == pytest.approx(bar.value, abs=1e-8)
-        waiting[t] = bar, bar.model + 0.1 * (product + x[0] + np.sin(t / 9) + rng.uniform(-1, 1))
+        sample = twin.estimate(system.predict_one(x), firing / firing.sum(), 4 * x - 2, product)
+        assert sensor.estimate(x, t, product).value == pytest.approx(sample.value, abs=1e-8)
+        waiting[t] = (
+            sample,
+            sample.model + 0.1 * (product + x[0] + np.sin(t / 9) + rng.uniform(-1, 1)),
+        )
         if len(waiting) > 2:  # late, and out of order
             key = min(waiting) if t % 3 else sorted(waiting)[1]
             assert sensor.observe(key, waiting[key][1]) == "learned"

@@ -1,1 +1,1 @@
-"""Running a model in the plant: the soft sensor, its guards, and PI compensation."""
+"""Running a model in the plant: the soft sensor, its gates, and PI compensation."""

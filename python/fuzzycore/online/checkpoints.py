@@ -19,7 +19,7 @@ import numpy as np
 from ..formats.atomic import PathLike, replacing
 from ..formats.model_file import load, save
 from .health import log
-from .settings import Settings
+from .settings import SensorSettings
 
 KEPT = 3  # earlier checkpoints, as PATH.1 (the latest) to PATH.3
 KEEP_EVERY = 3600.0  # seconds between them, unless the caller asks for one
@@ -27,7 +27,7 @@ _OPEN: "weakref.WeakSet[Checkpoints]" = weakref.WeakSet()
 
 
 class Checkpoints:
-    def __init__(self, path: PathLike, sensor: Settings) -> None:
+    def __init__(self, path: PathLike, sensor: SensorSettings) -> None:
         self.path = Path(os.path.realpath(path))
         if self.path.is_dir():
             raise ValueError(f"checkpoint must be a file, but {path} is a folder")
@@ -43,7 +43,7 @@ class Checkpoints:
     def earlier(self, back: int) -> Path:
         return self.path.with_name(f"{self.path.name}.{back}") if back else self.path
 
-    def read(self, sensor: Settings, back: int = 0) -> dict[str, Any]:
+    def read(self, sensor: SensorSettings, back: int = 0) -> dict[str, Any]:
         """The state in a checkpoint, which must have been made for the same model and method."""
         path = self.earlier(back)
         try:
@@ -51,7 +51,7 @@ class Checkpoints:
         except ValueError as error:
             hint = f"; to roll back, copy {self.earlier(1)} over it"
             raise ValueError(f"{error}{hint * (not back and self.earlier(1).exists())}") from error
-        if not isinstance(saved, Settings):
+        if not isinstance(saved, SensorSettings):
             raise ValueError(f"{path} holds a {type(saved).__name__}, not a sensor's checkpoint")
         for name in ("model", "output", "method"):
             if _digest(getattr(saved, name)) != _digest(getattr(sensor, name)):
@@ -60,7 +60,7 @@ class Checkpoints:
                 )
         return saved.state
 
-    def write(self, sensor: Settings, version: int, *, keep: bool = False) -> None:
+    def write(self, sensor: SensorSettings, version: int, *, keep: bool = False) -> None:
         """`keep` holds on to the present checkpoint as an earlier one, however recent the last."""
         with self._writing:
             if self.closed:

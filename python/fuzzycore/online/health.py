@@ -7,36 +7,59 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .outcomes import Outcome
+from .outcomes import MeasurementOutcome
 
 log = logging.getLogger("fuzzycore.sensor")
 log.addHandler(logging.NullHandler())
 
 WINDOW = 200
-REJECTED = frozenset({Outcome.WILD, Outcome.STUCK, Outcome.INVALID, Outcome.NOT_FINITE})
+REJECTED = frozenset(map(MeasurementOutcome, ("wild", "stuck", "invalid", "not finite")))
 ALARMS = {"limit": "adaptation is at its limit", "stuck": "the measurement is stuck"}
 
 
 class Health(NamedTuple):
-    """The first four are over the last `WINDOW` measurements not rejected, and NaN before any."""
+    """What `SoftSensor.health` returns.
+
+    The first four are over the last 200 measurements that were not rejected, and NaN before any.
+
+    Attributes
+    ----------
+    rmse : float
+        Of the estimates.
+    bias : float
+        The mean of estimate minus measurement.
+    coverage : float
+        The share of the measurements that were within their intervals.
+    model_rmse : float
+        Of the model without adaptation.
+    rejections : int
+        How many measurements have been outliers, stuck, invalid or not finite.
+    outcomes : dict of str to int
+        How often `observe` has returned each outcome.
+    pending : int
+        How many keys wait for a measurement.
+    alarms : tuple of str
+        What is wrong at present.
+    """
 
     rmse: float
     bias: float
-    """The mean of estimate minus measurement."""
     coverage: float
     model_rmse: float
-    """Of the model without adaptation."""
     rejections: int
-    """Measurements that were wild, stuck, invalid or not finite."""
     outcomes: dict[str, int]
     pending: int
     alarms: tuple[str, ...]
 
 
 class Monitor:
+    """Keeps what `Health` is made from."""
+
     def __init__(self, saved: dict[str, Any]) -> None:
         self.alarms = dict.fromkeys(ALARMS, False) | saved.get("alarms", {})
-        self.outcomes = {one: saved.get("outcomes", {}).get(one.value, 0) for one in Outcome}
+        self.outcomes = {
+            one: saved.get("outcomes", {}).get(one.value, 0) for one in MeasurementOutcome
+        }
         # For each measurement: the error, whether it was covered, and the model's own error.
         self.recent = deque(saved.get("recent", np.empty(0)).tolist(), WINDOW)
 

@@ -1,4 +1,4 @@
-"""The papers' ways to adapt, which take the place of the filters behind the same guards."""
+"""The papers' ways to adapt, which take the place of the filters behind the same gates."""
 
 from typing import Any
 
@@ -8,61 +8,59 @@ from .. import kernels
 from ..learning.backpropagation import plan_steps
 from ..learning.problem import Units, convert
 from ..model.engine import build_engine
-from .compensation import PICompensator
-from .design import Design
-from .settings import Settings
+from ..model.pi_control import PICompensator
+from .plan import SensorPlan
+from .settings import SensorSettings
 
 
 class OlsBp:
     """One step of the type-3 paper's solver for each measurement, in standard units."""
 
-    def __init__(self, settings: Settings, design: Design) -> None:
+    def __init__(self, settings: SensorSettings, plan: SensorPlan) -> None:
         system = settings.model.system
         if system.n_outputs > 1:
             raise ValueError("method='ols-bp' needs a model with one output")
-        self.inputs = Units.of(design.ranges, np.ones(2))
-        self.inputs.scale[:] /= np.sqrt(3)  # the deviation of an even spread over the range
-        self.outputs = Units.of(design.outputs[:, None], np.ones(len(design.outputs)))
+        self.inputs = Units.of(plan.ranges, np.ones(2))
+        self.inputs.scale[:] /= np.sqrt(
+            3
+        )  # the standard deviation of an even spread over the range
+        self.outputs = Units.of(plan.outputs[:, None], np.ones(len(plan.outputs)))
         self.system = convert(system, self.inputs.inverse(), self.outputs.inverse())
         self.is_error = settings.model.baseline is not None
         self.reset()
 
     def reset(self) -> None:
         self.engine = build_engine(self.system, trainable=True)
-        self.steps = plan_steps(self.system, least_squares=True)
+        self.steps: Any = plan_steps(self.system, least_squares=True)
 
-    def estimate(self, tracker: Any) -> float:
-        result = self.engine.predict_one(self.inputs.standardise(np.array(tracker.system_inputs)))
+    def estimate(self, kernel: Any) -> float:
+        result = self.engine.predict_one(self.inputs.standardise(np.array(kernel.system_inputs)))
         if result is None:
-            return tracker.unadapted
+            return kernel.unadapted
         result = float(self.outputs.origin[0] + self.outputs.scale[0] * result)
-        return tracker.physical - result if self.is_error else result
+        return kernel.physical - result if self.is_error else result
 
-    def learn(self, tracker: Any) -> bool:
+    def learn(self, kernel: Any) -> bool:
         """False, with nothing changed, if the result is not finite."""
-        X = self.inputs.standardise(np.array([tracker.system_inputs]))
-        y = tracker.physical - tracker.taught if self.is_error else tracker.taught
+        X = self.inputs.standardise(np.array([kernel.system_inputs]))
+        y = kernel.physical - kernel.accepted if self.is_error else kernel.accepted
         before, Y = self.saved(), self.outputs.standardise(np.array([[y]]))
         kernels.active.learn_rows(self.engine, X, Y, np.ones(1), np.zeros(1, np.intp), *self.steps)
-        if np.isfinite(self.engine.parameters).all() and np.isfinite(self._factors).all():
+        if np.isfinite(self.engine.parameters).all() and np.isfinite(self.steps.factors).all():
             return True
         self.restore(before)
         return False
 
-    @property
-    def _factors(self) -> Any:
-        return self.steps.factors
-
     def saved(self) -> dict[str, Any]:
-        return {"parameters": self.engine.parameters.copy(), "factors": self._factors.copy()}
+        return {"parameters": self.engine.parameters.copy(), "factors": self.steps.factors.copy()}
 
     def restore(self, saved: dict[str, Any]) -> None:
-        self._factors[:] = saved["factors"]
+        self.steps.factors[:] = saved["factors"]
         self.engine.parameters[:] = saved["parameters"]
         self.engine.refresh()
 
 
-class Pi:
+class PIMethod:
     """A late error is taken under the present correction, or a long delay would make PI swing."""
 
     def __init__(self) -> None:
@@ -71,11 +69,11 @@ class Pi:
     def reset(self) -> None:
         self.pi = PICompensator()
 
-    def estimate(self, tracker: Any) -> float:
-        return tracker.unadapted - self.pi.correction
+    def estimate(self, kernel: Any) -> float:
+        return kernel.unadapted - self.pi.correction
 
-    def learn(self, tracker: Any) -> bool:
-        self.pi.observe(self.estimate(tracker) - tracker.taught)
+    def learn(self, kernel: Any) -> bool:
+        self.pi.observe(self.estimate(kernel) - kernel.accepted)
         return True
 
     def saved(self) -> dict[str, Any]:
@@ -85,5 +83,5 @@ class Pi:
         self.pi.summed, self.pi.correction = saved["summed"], saved["correction"]
 
 
-def make_method(settings: Settings, design: Design) -> OlsBp | Pi:
-    return Pi() if settings.method == "pi" else OlsBp(settings, design)
+def make_method(settings: SensorSettings, plan: SensorPlan) -> OlsBp | PIMethod:
+    return PIMethod() if settings.method == "pi" else OlsBp(settings, plan)

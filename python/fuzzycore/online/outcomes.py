@@ -4,39 +4,81 @@ from collections.abc import Sequence
 from enum import IntFlag, StrEnum
 from typing import NamedTuple
 
+from .. import kernels
 from ..model.validity import FAULTS
 
 
-class Flag(IntFlag):  # as in fuzzycore/intake.pxd
-    """What `Estimate.status` says, for programs."""
+class Flag(IntFlag):
+    """What `Estimate.status` says, for programs.
 
-    MISSING = 1
-    IMPLAUSIBLE = 2
-    STUCK = 4
-    OUTSIDE = 8
-    NO_RULE = 16
-    ADAPTATION_LIMIT = 32
-    CORRECTION_LIMIT = 64
-    OUTPUT_LIMIT = 128
-    PHYSICAL = 256
-    HELD = 512
+    Attributes
+    ----------
+    MISSING, IMPLAUSIBLE
+        An input was not a number, or not believed, and was replaced.
+    STUCK, OUTSIDE
+        An input has repeated for too long, or is outside the training data, and was used.
+    NO_RULE
+        No rule fires.
+    ADAPTATION_LIMIT, CORRECTION_LIMIT, OUTPUT_LIMIT
+        The estimate is at `max_adaptation`, `max_correction` or `limits`.
+    PHYSICAL, HELD
+        The estimate is the physical one, or the last good one.
+    """
+
+    MISSING = kernels.active.MISSING
+    IMPLAUSIBLE = kernels.active.IMPLAUSIBLE
+    STUCK = kernels.active.STUCK
+    OUTSIDE = kernels.active.OUTSIDE
+    NO_RULE = kernels.active.NO_RULE
+    ADAPTATION_LIMIT = kernels.active.ADAPTATION_LIMIT
+    CORRECTION_LIMIT = kernels.active.CORRECTION_LIMIT
+    OUTPUT_LIMIT = kernels.active.OUTPUT_LIMIT
+    PHYSICAL = kernels.active.PHYSICAL
+    HELD = kernels.active.HELD
 
 
 class Estimate(NamedTuple):
+    """What `SoftSensor.estimate` returns.
+
+    Attributes
+    ----------
+    value : float
+        The estimate. It is NaN only for a grey box that has had nothing to go on.
+    low, high : float
+        Its interval, at the sensor's `coverage`.
+    status : str
+        "ok", or what is wrong and what was done about it.
+    flags : Flag
+        The same, for programs.
+    """
+
     value: float
     low: float
     high: float
     status: str
-    """"ok", or what is wrong and what was done about it."""
     flags: Flag
 
 
-class Outcome(StrEnum):  # the first seven as in fuzzycore/guards.pxd
-    """What became of a measurement."""
+class MeasurementOutcome(StrEnum):
+    """What became of a measurement. Each member is equal to its text.
+
+    Attributes
+    ----------
+    LEARNED, STEP
+        It was learned; for a step, the sensor jumped to it.
+    OUTLIER, STUCK, NOT_FINITE
+        It was rejected as "wild", as a stuck gauge's, or because the update overflowed.
+    INVALID
+        It was not a valid reading, and the key still waits.
+    BAD_INPUTS, FROZEN
+        It was not learned, as the sample had a bad reading or learning is frozen.
+    UNKNOWN, REPEATED, EXPIRED
+        The key is not pending.
+    """
 
     LEARNED = "learned"
     STEP = "step"
-    WILD = "wild"
+    OUTLIER = "wild"
     STUCK = "stuck"
     NOT_FINITE = "not finite"
     BAD_INPUTS = "bad inputs"
@@ -47,7 +89,7 @@ class Outcome(StrEnum):  # the first seven as in fuzzycore/guards.pxd
     EXPIRED = "expired"
 
 
-NEVER_GOOD, FAULT_SHIFT = 16, 5  # among a column's flags, as in fuzzycore/intake.pxd
+NEVER_GOOD, FAULT_SHIFT = kernels.active.NEVER_GOOD, kernels.active.FAULT_SHIFT
 _FAULTS = {
     Flag.MISSING: "is missing",
     Flag.IMPLAUSIBLE: "is implausibly far outside its range",

@@ -9,19 +9,20 @@ from ..formats.atomic import PathLike
 from ..model import checks
 from ..model.encoding import label
 from .arguments import number, plain_key, readings, seconds
-from .design import design
 from .health import REJECTED, Health, Monitor, log
-from .ledger import Ledger
-from .outcomes import Estimate, Flag, Outcome, describe
-from .settings import Settings
-from .state import State
+from .keys import KeyIndex
+from .outcomes import Estimate, Flag, MeasurementOutcome, describe
+from .plan import SensorPlan
+from .settings import SensorSettings
+from .state import SensorState
 
-_OK, _VERDICTS = Flag(0), tuple(Outcome)
-_LEARNED, _STEP, _STUCK, _FROZEN = Outcome.LEARNED, Outcome.STEP, Outcome.STUCK, Outcome.FROZEN
+_OK = Flag(0)
+_OUTCOMES = [MeasurementOutcome[name] for name in kernels.enum_members("OUTCOME_")]
+_LEARNED, _STEP, _STUCK, _FROZEN = map(MeasurementOutcome, ("learned", "step", "stuck", "frozen"))
 
 
-class SoftSensor(Settings):
-    """Estimates each bar before it arrives, and learns from its measurement any time later.
+class SoftSensor(SensorSettings):
+    """Estimates each sample before it arrives, and learns from its measurement any time later.
 
     Parameters
     ----------
@@ -33,7 +34,9 @@ class SoftSensor(Settings):
         The sensor resumes from this file if it exists, and keeps it up to date.
     checkpoint_every : float
         Seconds between writes, which happen in another thread and only after a change.
-    method : "kalman", "ols-bp" or "pi"
+    method : {"kalman", "ols-bp", "pi"}
+        How it adapts: by Kalman filters and regressions, by the type-3 paper's online solver, or
+        by PI compensation.
     output : str, optional
         Which to estimate, if the model has several.
     limits : (low, high), optional
@@ -45,14 +48,24 @@ class SoftSensor(Settings):
     input_limits : dict, optional
         (low, high) by column, in place of the model's valid ranges.
     stop_time : float, optional
-        The seconds of a stop over which the fast bias falls to 1/e. By default, ten bars' time.
+        The seconds of a stop over which the fast bias falls to 1/e. By default, ten samples' time.
     max_pending : int
         A key expires once so many newer keys have been estimated.
     max_groups : int
-        Beyond so many products, the one unmeasured for longest is forgotten.
+        Beyond so many groups, the one unmeasured for longest is forgotten.
     state : dict, optional
         The `state` of a sensor on the same model, to continue from.
 
+    Raises
+    ------
+    ValueError
+        If a setting is impossible. Also if the checkpoint is damaged, was made for another model,
+        output or method, or is being written by another sensor.
+    TypeError
+        If `model` is not one of fuzzycore's.
+
+    Examples
+    --------
     >>> from fuzzycore import FuzzySystem
     >>> sensor = SoftSensor(FuzzySystem.gaussian([[0.0], [1.0]], 0.4, [10.0, 20.0]))
     >>> sensor.estimate([0.5], key="C1").value
@@ -94,7 +107,7 @@ class SoftSensor(Settings):
             stop_time=stop_time, max_pending=max_pending, max_groups=max_groups,
         )  # fmt: skip
         every = checks.real("checkpoint_every", checkpoint_every, 0, 1e6)
-        self._design, self._lock = design(self), threading.RLock()
+        self._plan, self._lock = SensorPlan(self), threading.RLock()
         self._is_numeric = not self.model.categories
         self._changes = self._written = 0
         self._start(state)
@@ -102,10 +115,29 @@ class SoftSensor(Settings):
             self._open(checkpoint, every, resume=state is None)
 
     def estimate(self, x: Any, key: Any = None, group: Any = None, time: Any = None) -> Estimate:
-        """The estimate for a row of readings, given in order or by name.
+        """Estimate the output for one sample. No reading, however bad, makes this raise.
 
-        With a `key`, it waits for `observe`, and replaces any that waits under that key. Without
-        one, nothing changes. `group` is the product, and `time` a datetime or seconds.
+        Parameters
+        ----------
+        x : dict, pandas row or sequence
+            The readings, by name or in the model's order.
+        key : hashable, optional
+            The estimate waits for `observe` under this, and replaces any that waits under it.
+            Without a key, the sensor does not change.
+        group : str or int, optional
+            The product or grade, which has a bias of its own.
+        time : datetime or float, optional
+            When the sample was taken, so that stops are seen. A number is in seconds.
+
+        Returns
+        -------
+        Estimate
+            The value, its interval, and what is wrong, if anything.
+
+        Raises
+        ------
+        ValueError
+            If `x` has the wrong shape or none of the model's columns, or `time` is not a time.
         """
         if type(key) is not str and type(key) is not int and key is not None:
             key = plain_key(key)
@@ -114,105 +146,158 @@ class SoftSensor(Settings):
         if type(time) is not float or time - time:
             time = seconds(time)
         with self._lock:
-            tracker, ledger = self._tracker, self._ledger
-            waiting = ledger.pending.get(key)
-            row = ledger.row + 1 if waiting is None else waiting[0]
-            if not (self._is_numeric and tracker.read(x, row, time)):
-                tracker.read(readings(x, self.model), row, time)
-            record = tracker.issue(
-                -1 if group is None else ledger.groups.get(group, -1),
+            kernel, keys = self._kernel, self._keys
+            waiting = keys.pending.get(key)
+            row = keys.row + 1 if waiting is None else waiting[0]
+            if not (self._is_numeric and kernel.read(x, row, time)):
+                kernel.read(readings(x, self.model), row, time)
+            record = kernel.issue(
+                -1 if group is None else keys.groups.get(group, -1),
                 key is not None,
                 self._learning,
-                self._method and self._method.estimate(tracker),
+                self._method and self._method.estimate(kernel),
             )
             status, flags = "ok", _OK
-            if tracker.flags:
-                status, flags = self._describe(tracker.flags, tracker.faults)
-            result = (tracker.value, tracker.low, tracker.high, status, flags)
+            if kernel.flags:
+                status, flags = self._describe(kernel.flags, kernel.faults)
+            result = (kernel.value, kernel.low, kernel.high, status, flags)
             if key is not None:
-                ledger.pending[key] = row, group, record
+                keys.pending[key] = row, group, record
                 self._changes += 1
                 if waiting is None:
-                    ledger.row = row
-                    if row - ledger.oldest >= self.max_pending:
-                        ledger.expire()
+                    keys.row = row
+                    if row - keys.oldest >= self.max_pending:
+                        keys.expire()
                 if status != self._status:
                     self._status = status
                     level = logging.INFO if flags in (_OK, Flag.OUTSIDE) else logging.WARNING
                     log.log(level, "estimate for %r: %s", key, status)
         return tuple.__new__(Estimate, result)
 
-    def observe(self, key: Any, measured: Any, x: Any = None, *, valid: bool = True) -> Outcome:
-        """Take the measurement of the bar estimated under `key`, and say what became of it.
+    def observe(
+        self, key: Any, measured: Any, x: Any = None, *, valid: bool = True
+    ) -> MeasurementOutcome:
+        """Take the measurement of a sample that was estimated earlier.
 
-        `x` gives corrected readings to learn from. A measurement that is not `valid`, or that the
-        model's `validity` does not allow, leaves the key waiting for a better one.
+        Parameters
+        ----------
+        key : hashable
+            The one given to `estimate`.
+        measured : float
+            If the model's `validity` does not allow it, the key waits for a better one.
+        x : dict, pandas row or sequence, optional
+            Corrected readings, to learn from in place of those that were estimated from.
+        valid : bool
+            False also leaves the key waiting.
+
+        Returns
+        -------
+        MeasurementOutcome
+            What became of the measurement. It is a str, such as "learned" or "wild".
+
+        Raises
+        ------
+        ValueError
+            If `x` has the wrong shape or none of the model's columns.
         """
         if type(key) is not str and type(key) is not int:
             key = plain_key(key)
         value = measured if type(measured) is float else number(measured)
         row = None if x is None else readings(x, self.model)
         with self._lock:
-            waiting = self._ledger.pending.get(key)
+            waiting = self._keys.pending.get(key)
             if waiting is None:
-                outcome = Outcome(self._ledger.closed.get(key, "unknown"))
-            elif not valid or self._design.measurement.fault(0, value):
-                outcome = Outcome.INVALID
+                outcome = MeasurementOutcome(self._keys.closed.get(key, "unknown"))
+            elif not valid or self._plan.target_validity.fault(0, value):
+                outcome = MeasurementOutcome.INVALID
             else:
                 outcome = self._learn(*waiting, value, row)
-                self._ledger.close(key, "repeated")
+                self._keys.close(key, "repeated")
             self._monitor.outcomes[outcome] += 1
             self._changes += 1
             if outcome is not _LEARNED and outcome is not _FROZEN:
                 log.warning("measurement %r for %r: %s", measured, key, outcome.value)
         return outcome
 
-    def _learn(self, row: int, group: str | None, record: bytes, value: float, x: Any) -> Outcome:
-        tracker, monitor, product = self._tracker, self._monitor, -1
-        time = tracker.recall(record)
+    def _learn(
+        self, row: int, group: str | None, record: bytes, value: float, x: Any
+    ) -> MeasurementOutcome:
+        kernel, monitor, place = self._kernel, self._monitor, -1
+        time = kernel.recall(record)
         if x is not None:
-            tracker.read(x, row, time)
-            tracker.keep_line()
+            kernel.read(x, row, time)
+            kernel.keep_row()
         if group is not None and self._learning:
-            product, dropped = self._ledger.place(group)
+            place, dropped = self._keys.place(group)
             if dropped is not None:
-                tracker.clear_product(product)
+                kernel.clear_group(place)
                 log.info("forgot the product %r to make room for %r", dropped, group)
-        outcome = _VERDICTS[tracker.observe(record, value, product, self._learning)]
+        outcome = _OUTCOMES[kernel.observe(record, value, place, self._learning)]
         if outcome is _LEARNED or outcome is _STEP:
-            if self._method and not self._method.learn(tracker):
-                return Outcome.NOT_FINITE
-            monitor.set_alarm("limit", tracker.taught != value)
+            if self._method and not self._method.learn(kernel):
+                return MeasurementOutcome.NOT_FINITE
+            monitor.set_alarm("limit", kernel.accepted != value)
         monitor.set_alarm("stuck", outcome is _STUCK)
-        if outcome not in REJECTED and (error := tracker.value - value) == error:
-            covered = tracker.low <= value <= tracker.high
-            monitor.recent.append((error, covered, tracker.unadapted - value))
+        if outcome not in REJECTED and (error := kernel.value - value) == error:
+            covered = kernel.low <= value <= kernel.high
+            monitor.recent.append((error, covered, kernel.unadapted - value))
         return outcome
 
     def health(self) -> Health:
+        """Say how the sensor is doing.
+
+        Returns
+        -------
+        Health
+            Its recent errors, what became of its measurements, and its alarms.
+        """
         with self._lock:
             failure = self._checkpoints and self._checkpoints.failure
-            return self._monitor.health(len(self._ledger.pending), failure)
+            return self._monitor.health(len(self._keys.pending), failure)
 
     def group_biases(self) -> dict[str, float]:
-        """What each product adds to the estimate, beside what all of them share."""
+        """Read what each group adds to the estimate, beside what all of them share.
+
+        Returns
+        -------
+        dict of str to float
+            The bias of each group that has been measured. It is empty unless `method` is "kalman".
+        """
         with self._lock:
-            groups = {} if self._method else self._ledger.groups
-            return {group: self._tracker.product_bias(at) for group, at in sorted(groups.items())}
+            groups = {} if self._method else self._keys.groups
+            return {group: self._kernel.group_bias(at) for group, at in sorted(groups.items())}
 
     def reset_group(self, group: Any) -> None:
-        """Forget a product's bias, as after a change to its practice."""
+        """Forget a group's bias, as after a change to that product's practice.
+
+        Parameters
+        ----------
+        group : str or int
+            As given to `estimate`.
+
+        Raises
+        ------
+        ValueError
+            If the sensor knows no such group.
+        """
         with self._lock:
-            name = checks.choice("group", label(group), self._ledger.groups)
-            self._tracker.clear_product(self._ledger.groups[name])
+            name = checks.choice("group", label(group), self._keys.groups)
+            self._kernel.clear_group(self._keys.groups[name])
             self._note(f"reset the product {name!r}")
 
     @property
     def frozen(self) -> bool:
+        """Whether `freeze` has stopped learning."""
         return not self._learning
 
     def freeze(self, frozen: bool = True) -> None:
-        """Stop learning, or with False resume. What has been learned stays in use."""
+        """Stop learning, or resume. What has been learned stays in use.
+
+        Parameters
+        ----------
+        frozen : bool
+            False resumes.
+        """
         with self._lock:
             self._learning = not frozen
             self._note("learning is frozen" if frozen else "learning has resumed")
@@ -221,7 +306,7 @@ class SoftSensor(Settings):
         """Go back to the offline model. Pending keys still wait."""
         with self._lock:
             self._arrays.reset()
-            self._ledger.groups.clear()
+            self._keys.groups.clear()
             self._monitor = Monitor({"outcomes": self._monitor.outcomes})
             if self._method:
                 self._method.reset()
@@ -233,22 +318,44 @@ class SoftSensor(Settings):
         if "state" in vars(self):  # see _snapshot
             return vars(self)["state"]
         with self._lock:
-            ledger = self._ledger
-            first = max(ledger.first_row() - max(self.model.encoding.depth, 1), 0)
+            keys = self._keys
+            first = max(keys.first_row() - max(self.model.encoding.depth, 1), 0)
+            records = [record for _, _, record in keys.pending.values()]
             return {
-                **self._arrays.saved(range(first, ledger.row + 1), len(ledger.groups)),
-                **ledger.saved(),
+                **self._arrays.saved(range(first, keys.row + 1), len(keys.groups), records),
+                **keys.saved(),
                 **self._monitor.saved(),
                 "method": self._method and self._method.saved(),
                 "learning": self._learning,
             }
 
     def save_checkpoint(self) -> None:
-        """Write the checkpoint now, and keep the one that it replaces for `roll_back`."""
+        """Write the checkpoint now, and keep the one that it replaces for `roll_back`.
+
+        Raises
+        ------
+        ValueError
+            If the sensor has no checkpoint, or has closed it.
+        OSError
+            If the file cannot be written.
+        """
         self._flush(keep=True)
 
     def roll_back(self, back: int = 1) -> None:
-        """Continue from an earlier checkpoint, 1 being the latest, with its pending keys."""
+        """Continue from an earlier checkpoint, with its pending keys.
+
+        Parameters
+        ----------
+        back : int
+            Which, from 1 for the latest to 3.
+
+        Raises
+        ------
+        ValueError
+            If there is no such checkpoint, or it is damaged.
+        OSError
+            If the present checkpoint cannot be written.
+        """
         checkpoints = self._require_checkpoints()
         if not checkpoints.earlier(checks.whole("back", back, 1)).exists():
             raise ValueError(f"there is no earlier checkpoint {checkpoints.earlier(back)}")
@@ -259,7 +366,13 @@ class SoftSensor(Settings):
         self._flush(keep=True)
 
     def close(self) -> None:
-        """Write the last checkpoint and release its path. The sensor runs on without one."""
+        """Write the last checkpoint and release its path. The sensor runs on without one.
+
+        Raises
+        ------
+        OSError
+            If the file cannot be written. The path is released all the same.
+        """
         if self._checkpoints and not self._checkpoints.closed:
             try:
                 self._flush()
@@ -283,25 +396,24 @@ class SoftSensor(Settings):
         return _rebuild, ({name: getattr(self, name) for name in self.__dataclass_fields__},)
 
     def __repr__(self) -> str:
-        return f"<SoftSensor for {self.output}: {self.method}, {len(self._ledger.pending)} pending>"
+        return f"<SoftSensor for {self.output}: {self.method}, {len(self._keys.pending)} pending>"
 
     def _start(self, state: dict[str, Any] | None) -> None:
-        ledger, method = Ledger(self.max_pending, self.max_groups), None
-        lines = self.max_pending + self.model.encoding.depth + 2
-        products = max(self.max_groups, len(state["products"]) if state else 0)
-        arrays = State(self._design, self.coverage, lines, products)
+        keys, method = KeyIndex(self.max_pending, self.max_groups), None
+        rows = self.max_pending + self.model.encoding.depth + 2
+        groups = max(self.max_groups, len(state["groups"]) if state else 0)
+        arrays = SensorState(self._plan, rows, groups)
         if self.method != "kalman":
             from .methods import make_method
 
-            method = make_method(self, self._design)
+            method = make_method(self, self._plan)
         if state:
-            ledger.restore(state)
-            arrays.restore(state, ledger.row)
+            keys.restore(state, arrays.restore(state, state["row"]))
             if method:
                 method.restore(state["method"])
         saved = state or {}
-        self._ledger, self._arrays, self._method = ledger, arrays, method
-        self._tracker = kernels.active.Tracker(self.model.system._engine, self._design, arrays)
+        self._keys, self._arrays, self._method = keys, arrays, method
+        self._kernel = kernels.active.Sensor(self.model.system._engine, self._plan, arrays)
         self._learning = saved.get("learning", True)
         self._monitor = Monitor(saved)
         self._status = "ok"
@@ -316,7 +428,7 @@ class SoftSensor(Settings):
                 checkpoints.write(self, 0)
             elif resume:
                 self._start(checkpoints.read(self))
-                log.info("resumed from %s with %d keys pending", path, len(self._ledger.pending))
+                log.info("resumed from %s with %d keys pending", path, len(self._keys.pending))
             else:
                 raise ValueError(f"give state or an existing checkpoint such as {path}, not both")
             checkpoints.start(every, SoftSensor._flush)
@@ -358,4 +470,8 @@ class SoftSensor(Settings):
 
 
 def _rebuild(arguments: dict[str, Any]) -> SoftSensor:
+    if "fields" not in arguments["state"]:  # pickled by the first release
+        from ..formats.migrations.sensor import with_named_fields
+
+        arguments = with_named_fields(arguments)
     return SoftSensor(**arguments)

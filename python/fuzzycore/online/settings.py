@@ -9,11 +9,13 @@ from ..model.record import Record
 from ..model.validity import read_limits
 
 METHODS = ("kalman", "ols-bp", "pi")
-MOST_KEPT = 1_000_000  # pending keys, or products
+MOST_KEPT = 1_000_000  # pending keys, or groups
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
-class Settings(Record):
+class SensorSettings(Record):
+    """The arguments of `SoftSensor`, which describes them."""
+
     model: Predictor
     coverage: float
     method: str

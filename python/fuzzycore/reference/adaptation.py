@@ -1,7 +1,7 @@
-"""The soft sensor's adaptation, for believed measurements of bars with good inputs.
+"""The soft sensor's adaptation, for believed measurements of samples with good inputs.
 
-Products are numbered, and all are in the filters at once, so this equals the kernels for as many
-products as those have seats.
+Groups are numbered, and all are in the filters at once, so this equals the kernels for as many
+groups as those have slots.
 """
 
 from dataclasses import dataclass
@@ -10,22 +10,25 @@ from typing import Any
 
 import numpy as np
 
+from .. import kernels
 from ..model.checks import Array
+from .gates import moved
 
-FAST = 0  # the first weight; then come the level, six products, the rules and the slopes
+TRENDS, GROUP_SLOTS = kernels.active.TRENDS, kernels.active.GROUP_SLOTS
+FAST = 0  # the first weight; then come the level, the groups, the rules and the slopes
 
 
 class Kalman:
     """The weights of a linear model, with variances that stop at their priors."""
 
-    def __init__(self, ceiling: Array) -> None:
-        self.ceiling, self.mean, self.P = ceiling, np.zeros(len(ceiling)), np.diag(ceiling)
+    def __init__(self, prior: Array) -> None:
+        self.prior, self.mean, self.P = prior, np.zeros(len(prior)), np.diag(prior)
 
-    def wander(self, drift: Array) -> None:
-        self.P = self.P + np.diag(np.clip(self.ceiling - self.P.diagonal(), 0, drift))
+    def add_process_noise(self, variances: Array) -> None:
+        self.P = self.P + np.diag(np.clip(self.prior - self.P.diagonal(), 0, variances))
 
     def forget(self, growth: float) -> None:
-        root = np.where(self.P.diagonal() * growth < self.ceiling, np.sqrt(growth), 1)
+        root = np.where(self.P.diagonal() * growth < self.prior, np.sqrt(growth), 1)
         self.P = self.P * np.outer(root, root)
 
     def shrink(self, at: int, keep: float) -> None:
@@ -40,7 +43,7 @@ class Kalman:
 
 @dataclass
 class Mean:
-    """A plain mean of the first values, which turns into a moving one."""
+    """The arithmetic mean of the first values, and later a moving one."""
 
     rate: float
     value: Any = 0.0
@@ -48,101 +51,105 @@ class Mean:
 
     def add(self, value: Any) -> None:
         self.count += 1
-        self.value = self.value + max(1 / self.count, self.rate) * (value - self.value)
+        self.value = moved(self.value, value, self.count, self.rate)
 
 
 class Adaptation:
-    """The arguments are those of online/design.py."""
+    """The filters, the regressions and their average, for a SensorPlan."""
 
-    def __init__(self, design: Any, tuning: Any, localities: list[float]) -> None:
-        self.design, self.tuning, self.localities = design, tuning, localities
-        self.means = Mean(tuning.slow_mean), Mean(tuning.fast_mean)
-        self.filters = [Kalman(ceiling) for ceiling in design.ceilings]
-        self.regressions = [Kalman(prior) for prior in design.priors]
-        self.noise = [Mean(tuning.rate) for _ in self.filters]
+    def __init__(self, plan: Any) -> None:
+        self.plan = plan
+        self.tuning = tuning = plan.tuning
+        self.means = Mean(tuning.slow_mean_rate), Mean(tuning.fast_mean_rate)
+        self.filters = [Kalman(prior) for prior in plan.filter_priors]
+        self.regressions = [Kalman(prior) for prior in plan.regression_priors]
+        self.noise = [Mean(tuning.noise_rate) for _ in self.filters]
         self.loss, self.long_loss = Mean(tuning.loss_rate), Mean(tuning.long_rate)
-        self.delay = Mean(0.05)
-        self.past: list[SimpleNamespace] = []  # measured bars, the latest first
+        self.delay = Mean(tuning.timing_rate)
+        self.past: list[SimpleNamespace] = []  # measured samples, the latest first
         self.chain = np.empty(0)
         self.steps = 0
 
-    def estimate(self, model: float, shares: Array, scaled: Array, product: int) -> SimpleNamespace:
-        """A bar, with its `value`, from the model's own estimate and the bar's basis."""
+    def estimate(self, model: float, shares: Array, scaled: Array, group: int) -> SimpleNamespace:
+        """A sample, with its `value`, from the model's own estimate and the sample's basis."""
         self.steps += 1
-        self.chain = self.chain if self.steps > 1 else np.tile(scaled, (9, 1))
-        self.chain[1:] += self.design.smoothing[1:, None] * (self.chain[:-1] - self.chain[1:])
+        self.chain = self.chain if self.steps > 1 else np.tile(scaled, (TRENDS, 1))
+        self.chain[1:] += self.plan.smoothing[1:, None] * (self.chain[:-1] - self.chain[1:])
         self.chain[0] = scaled
-        row = np.concatenate([[1, 1], np.arange(6) == product, shares, scaled])
-        bar = SimpleNamespace(step=self.steps, model=model, scaled=scaled, row=row, ahead=0)
-        bar.value, filtered = model, [model + f.mean @ row for f in self.filters]
+        row = np.concatenate([[1, 1], np.arange(GROUP_SLOTS) == group, shares, scaled])
+        sample = SimpleNamespace(step=self.steps, model=model, scaled=scaled, row=row, ahead=0)
+        sample.value, filtered = model, [model + f.mean @ row for f in self.filters]
         if not self.past:
-            return bar
-        past, slow = self.past, filtered[0]
-        bar.ahead, bar.starts = bar.step - past[0].step, [slow] * 2 + [past[0].measured] * 3
+            return sample
+        t, past, slow = self.tuning, self.past, filtered[0]
+        sample.ahead, sample.starts = (
+            sample.step - past[0].step,
+            [slow] * 2 + [past[0].measured] * 3,
+        )
         changes = -np.diff([past[:j][-1].measured for j in range(1, 5)])
         slope = changes[0] / max(past[0].step - past[:2][-1].step, 1)
-        uneven = slope * (min(bar.ahead / max(self.delay.value, 1), 3) - 1), slope - changes[0]
-        bar.features = np.concatenate([
+        ahead = min(sample.ahead / max(self.delay.value, 1), t.most_ahead)
+        sample.features = np.concatenate([
             np.array([model, past[0].measured, *filtered[1:]]) - slow,
             [model - past[0].model, past[0].model - past[:2][-1].model],
             changes,
             [mean.value - past[0].measured for mean in self.means],
-            uneven,
-            self.design.unit * (scaled - past[0].scaled),
-            self.design.unit * (self.chain[:-1] - self.chain[1:]).ravel(),
+            [slope * (ahead - 1), slope - changes[0]],
+            self.plan.unit * (scaled - past[0].scaled),
+            self.plan.unit * (self.chain[:-1] - self.chain[1:]).ravel(),
         ])  # fmt: skip
         regressed = [
-            start + f.mean @ bar.features[: len(f.mean)]
-            for start, f in zip(bar.starts, self.regressions, strict=True)
+            start + f.mean @ sample.features[: len(f.mean)]
+            for start, f in zip(sample.starts, self.regressions, strict=True)
         ]
-        bar.experts = np.array([model, past[0].measured, *filtered, *regressed])
-        known, apart = self.design.known_error, past[0].measured - filtered[1]
-        bar.value = filtered[1] + apart * 0.7 * known / (known + apart**2 / 4)
+        sample.experts = np.array([model, past[0].measured, *filtered, *regressed])
+        known, apart = self.plan.known_error, past[0].measured - filtered[1]
+        sample.value = filtered[1] + apart * t.first_weight * known / (
+            known + apart**2 / t.first_reach
+        )
         if self.loss.count:
-            loss, youth = (
-                self.loss.value + self.tuning.lead * self.long_loss.value,
-                self.loss.count**-2,
-            )
-            loss += np.minimum(youth * (bar.experts - filtered[-1]) ** 2, 30 * loss)
-            loss += youth * self.tuning.lead * known * np.array([1, 0, 1, 1, 1, 1, 1, 0, 0, 0])
-            power = min(1 + self.loss.count / 2, self.tuning.sharpness)
-            bar.value = np.average(bar.experts, weights=(loss.min() / loss) ** power)
-        return bar
+            loss = self.loss.value + t.long_weight * self.long_loss.value
+            newness = self.loss.count**-2
+            loss += np.minimum(newness * (sample.experts - filtered[-1]) ** 2, t.stray_cap * loss)
+            loss += newness * t.long_weight * known * np.array([1, 0, 1, 1, 1, 1, 1, 0, 0, 0])
+            power = min(1 + self.loss.count * t.sharpness_rate, t.sharpness)
+            sample.value = np.average(sample.experts, weights=(loss.min() / loss) ** power)
+        return sample
 
-    def observe(self, bar: SimpleNamespace, measured: float) -> None:
-        late = max(self.past[0].step - bar.step, 0) if self.past else 0
-        floor = self.design.unit * (0.01 if len(self.past) >= 8 else 1)
-        for f, drift, noise in zip(self.filters, self.design.drifts, self.noise, strict=True):
+    def observe(self, sample: SimpleNamespace, measured: float) -> None:
+        t, late = self.tuning, max(self.past[0].step - sample.step, 0) if self.past else 0
+        floor = self.plan.unit * (t.noise_floor if len(self.past) >= t.noise_count else 1)
+        process_noise = self.plan.process_noise
+        for f, variances, noise in zip(self.filters, process_noise, self.noise, strict=True):
             if not late:
                 f.shrink(FAST, self.tuning.persistence)
-                f.wander(drift)
-            own = 1 + late * drift[FAST]
-            square = (measured - bar.model - f.mean @ bar.row) ** 2 / (
-                own + bar.row @ f.P @ bar.row
-            )
-            unit = max(noise.value, floor**2 / (1 + drift[FAST]))
-            noise.add(min(square, 25 * unit))
-            doubt = max(np.sqrt(square / unit) / self.tuning.huber - 1, 0)
-            f.correct(bar.row, measured - bar.model, own + doubt)
-        if bar.ahead:
-            self._score(bar, measured)
+                f.add_process_noise(variances)
+            own = 1 + late * variances[FAST]
+            innovation = measured - sample.model - f.mean @ sample.row
+            square = innovation**2 / (own + sample.row @ f.P @ sample.row)
+            unit = max(noise.value, floor**2 / (1 + variances[FAST]))
+            noise.add(min(square, t.noise_cap * unit))
+            excess = max(np.sqrt(square / unit) / self.tuning.huber - 1, 0)
+            f.correct(sample.row, measured - sample.model, own + excess)
+        if sample.ahead:
+            self._score(sample, measured)
         for mean in self.means:
             mean.add(measured)
-        bar.measured = measured
-        self.past = sorted([*self.past, bar], key=lambda one: -one.step)
+        sample.measured = measured
+        self.past = sorted([*self.past, sample], key=lambda one: -one.step)
 
-    def _score(self, bar: SimpleNamespace, measured: float) -> None:
-        self.delay.add(min(bar.ahead, 3 * self.delay.value or np.inf))
-        squares = (bar.experts - measured) ** 2
-        if self.loss.count >= 10:
+    def _score(self, sample: SimpleNamespace, measured: float) -> None:
+        self.delay.add(min(sample.ahead, self.tuning.timing_cap * self.delay.value or np.inf))
+        squares = (sample.experts - measured) ** 2
+        if self.loss.count >= self.tuning.upset_count:
             usual = (self.loss.value + self.long_loss.value).min()
-            squares *= min(np.sqrt(4 * usual / squares[-5:].mean()), 1)
+            squares *= min(np.sqrt(self.tuning.upset_ratio * usual / squares[-5:].mean()), 1)
         self.loss.add(squares)
         self.long_loss.add(squares)
         long = self.long_loss.value[-5:]
-        noises = long + np.multiply(self.localities, self.loss.value[-5:] - long)
-        for f, start, noise in zip(self.regressions, bar.starts, noises, strict=True):
-            row = bar.features[: len(f.mean)]
+        noises = long + np.multiply(self.plan.localities, self.loss.value[-5:] - long)
+        for f, start, noise in zip(self.regressions, sample.starts, noises, strict=True):
+            row = sample.features[: len(f.mean)]
             size = abs(measured - start - f.mean @ row) / np.sqrt(noise)
             f.forget(self.tuning.growth)
             f.correct(row, measured - start, noise * max(size / self.tuning.huber, 1))

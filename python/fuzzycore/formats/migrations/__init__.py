@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from .sensor import with_named_fields
 from .validity import with_validity
 
 Arguments = dict[str, Any]
@@ -11,6 +12,7 @@ Arguments = dict[str, Any]
 # arguments, whose own values are up to date already, and returns those of the next version.
 MIGRATIONS: dict[tuple[int, str], Callable[[Arguments], Arguments]] = {
     (1, "Predictor"): with_validity,
+    (1, "SoftSensor"): with_named_fields,
 }
 
 

@@ -1,17 +1,17 @@
-"""The keys and products that a sensor knows, both bounded."""
+"""The keys and groups that a sensor knows, both bounded."""
 
 from collections import OrderedDict
 from typing import Any
 
 import numpy as np
 
-from .outcomes import Outcome
 
+class KeyIndex:
+    """The keys that are pending or lately closed, and the number of each group."""
 
-class Ledger:
     def __init__(self, max_pending: int, max_groups: int) -> None:
         self.max_pending, self.max_groups = max_pending, max_groups
-        self.row = 0  # how many bars have had a key
+        self.row = 0  # how many samples have had a key
         self.oldest = 0  # no pending row is earlier
         # By key, the oldest first: the row, the group and the kernels' record of the estimate.
         self.pending: OrderedDict[Any, tuple[int, str | None, bytes]] = OrderedDict()
@@ -24,7 +24,7 @@ class Ledger:
             self.oldest = self.pending[key][0]
             if self.row - self.oldest < self.max_pending:
                 return
-            self.close(key, Outcome.EXPIRED.value)
+            self.close(key, "expired")
 
     def close(self, key: Any, outcome: str) -> None:
         del self.pending[key]
@@ -49,27 +49,21 @@ class Ledger:
         return next(iter(self.pending.values()))[0] if self.pending else self.row + 1
 
     def saved(self) -> dict[str, Any]:
-        rows, groups, records = (
-            zip(*self.pending.values(), strict=True) if self.pending else [()] * 3
-        )
+        """All but the kernels' records."""
         return {
             "row": self.row,
             "keys": list(self.pending),
-            "rows": np.array(rows, np.int64),
-            "pending_groups": list(groups),
-            "records": np.frombuffer(b"".join(records), np.float64),
+            "rows": np.array([entry[0] for entry in self.pending.values()], np.int64),
+            "pending_groups": [entry[1] for entry in self.pending.values()],
             "closed": list(self.closed),
             "expired": np.array([why == "expired" for why in self.closed.values()], bool),
             "groups": dict(self.groups),
         }
 
-    def restore(self, saved: dict[str, Any]) -> None:
-        keys = saved["keys"]
-        flat = np.asarray(saved["records"], np.float64)
-        records = [record.tobytes() for record in flat.reshape(len(keys), -1)] if keys else []
+    def restore(self, saved: dict[str, Any], records: list[bytes]) -> None:
         entries = zip(saved["rows"].tolist(), saved["pending_groups"], records, strict=True)
         reasons = np.where(saved["expired"], "expired", "repeated").tolist()
         self.row, self.groups = saved["row"], OrderedDict(saved["groups"])
-        self.pending = OrderedDict(zip(keys, entries, strict=True))
+        self.pending = OrderedDict(zip(saved["keys"], entries, strict=True))
         self.closed = OrderedDict(zip(saved["closed"], reasons, strict=True))
         self.expire()

@@ -1,0 +1,25 @@
+# The state and the thresholds of all the gates. reference/gates.py is their twin in numpy.
+
+from fuzzycore.online.fallback cimport Fallback, FallbackThresholds
+from fuzzycore.online.interval cimport IntervalBand, IntervalThresholds
+from fuzzycore.online.outliers cimport OutlierGate, OutlierThresholds, StepDetector, StepThresholds
+from fuzzycore.online.running cimport Run
+from fuzzycore.online.screen cimport ScreenThresholds
+
+
+cdef struct GateThresholds:
+    ScreenThresholds screen
+    OutlierThresholds outliers
+    StepThresholds steps
+    IntervalThresholds interval
+    FallbackThresholds fallback
+
+
+cdef struct Gates:
+    Run run  # of measurements
+    OutlierGate outliers
+    StepDetector steps
+    IntervalBand band
+    Fallback fallback
+    double model   # the unadapted estimate of the last measured sample
+    double beyond  # how far the last accepted measurement was past the limit on adaptation

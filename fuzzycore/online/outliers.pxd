@@ -1,0 +1,90 @@
+# Which measurements to believe: the outlier gate, and the detection of steps.
+#
+# An innovation is a measurement less what a filter expected, and `z` is that, standardised.
+
+from libc.math cimport fabs, sqrt
+
+from fuzzycore.common.lanes cimport clip, larger
+from fuzzycore.online.running cimport Run, update_mean
+
+
+cdef struct OutlierThresholds:  # see online/thresholds.py, as for the next
+    double largest, stuck_runs, coarse_run, repeat_z
+    double outlier_z, sudden_z, sudden_ratio, peak_decay, near_estimate
+    double signal_rate, smooth_count, smooth_ratio, upset_reach, lasting_upset_reach
+    double returned, lasted, fewest_returns, most_returns
+    double streak, noise_growth
+
+
+cdef struct StepThresholds:
+    double z, previous_share, earlier_share
+
+
+cdef struct OutlierGate:
+    double peak          # the size of recent innovations that were accepted
+    double returns       # sudden jumps that came straight back, less those that lasted
+    double origin, jump  # of the last measurement, if it was sudden
+    double count, last, mean, variance, square_change  # of the accepted measurements
+
+
+cdef struct StepDetector:
+    double previous, earlier  # z of the last two measurements
+    double streak             # outliers in a row
+
+
+cdef inline bint is_smooth(const OutlierGate* g, const OutlierThresholds* t) noexcept nogil:
+    return g.count >= t.smooth_count and g.square_change < t.smooth_ratio * g.variance
+
+
+cdef inline bint may_be_upset(
+    const OutlierGate* g, const OutlierThresholds* t, double jump
+) noexcept nogil:
+    """A smooth signal has real upsets far above its usual change, so its jumps are measured by
+    its whole spread: generously if earlier jumps lasted, and not at all if they came back."""
+    cdef double reach = (t.lasting_upset_reach if g.returns else t.upset_reach) * sqrt(g.variance)
+    return is_smooth(g, t) and g.returns <= 0 and fabs(jump) < reach
+
+
+cdef inline bint is_outlier(
+    OutlierGate* g, const OutlierThresholds* t, const Run* run, double measured, double innovation,
+    double z, bint near_estimate,
+) noexcept nogil:
+    """`run` is that of the measurements, and has taken this one."""
+    cdef bint sudden = fabs(z) > t.sudden_z and fabs(innovation) > t.sudden_ratio * g.peak
+    cdef bint returned = fabs(measured - g.origin) < t.returned * fabs(g.jump)
+    cdef bint lasted = 0 < fabs(measured - g.origin - g.jump) < t.lasted * fabs(g.jump)  # not stuck
+    if g.jump != 0:
+        g.returns = clip(g.returns + (1 if returned else -1), t.fewest_returns, t.most_returns)
+    g.origin, g.jump = g.last, measured - g.last if sudden and g.count else 0.0
+    if run.length > 1 and run.usual < t.coarse_run and fabs(z) > t.repeat_z:
+        return not is_smooth(g, t)  # the gauge may be starting to stick
+    if near_estimate or (lasted and g.returns < 0 and is_smooth(g, t)):
+        return False
+    return sudden and fabs(z) > t.outlier_z and not may_be_upset(g, t, measured - g.last)
+
+
+cdef inline void accept(
+    OutlierGate* g, const OutlierThresholds* t, double measured, double innovation
+) noexcept nogil:
+    cdef double change = measured - g.last if g.count else 0.0
+    g.count += 1
+    update_mean(&g.mean, measured, g.count, t.signal_rate)
+    update_mean(&g.variance, (measured - g.mean) * (measured - g.mean), g.count, t.signal_rate)
+    update_mean(&g.square_change, change * change, g.count, t.signal_rate)
+    g.last, g.peak = measured, larger(fabs(innovation), t.peak_decay * g.peak)
+
+
+cdef inline bint is_step(
+    StepDetector* d, const StepThresholds* t, double z, bint outlier
+) noexcept nogil:
+    """Three large innovations of one sign and of like size are a step. One outlier is not."""
+    cdef double size = fabs(z), sign = 1.0 if z > 0 else -1.0
+    if (
+        size > t.z and sign * d.previous > larger(t.z, t.previous_share * size)
+        and sign * d.earlier > larger(t.z, t.earlier_share * size)
+    ):
+        d.previous = d.earlier = d.streak = 0
+        return True
+    d.earlier, d.previous = d.previous, z
+    d.streak = d.streak + 1 if outlier else 0
+    return False

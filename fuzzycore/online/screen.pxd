@@ -1,0 +1,64 @@
+# The input screen: which live readings are used. A column's Run holds its last good one.
+
+from libc.math cimport NAN, fabs
+
+from fuzzycore.common.enums cimport (
+    FAULT_SHIFT, IMPLAUSIBLE, MISSING, NEVER_GOOD, NOT_A_NUMBER, OUTSIDE, STUCK,
+)
+from fuzzycore.common.lanes cimport larger
+from fuzzycore.online.running cimport Run, extend_run, is_stuck
+
+
+cdef struct ScreenThresholds:  # see online/thresholds.py
+    double run_rate, outside
+    double collapse, surge, collapse_reach, change_reach
+
+
+cdef struct ColumnRange:
+    double low, high    # in training
+    double least, most  # that are plausible
+    double span
+    double initial      # what is used until there is a good reading
+    double stuck_runs   # how many usual runs make it stuck
+    double zero_is_bad
+
+
+cdef inline int screen_reading(
+    const ScreenThresholds* t, const ColumnRange* column, int fault, double x, Run* run,
+    double* worst,
+) noexcept nogil:
+    """The column's flags. `worst` is raised to how far a good reading is outside its range."""
+    cdef int flags = IMPLAUSIBLE
+    cdef double excess
+    if fault:
+        flags = (MISSING if fault == NOT_A_NUMBER else IMPLAUSIBLE) | fault << FAULT_SHIFT
+    elif not (x < column.least or x > column.most or (x == 0 and column.zero_is_bad)):
+        extend_run(run, x, t.run_rate)
+        excess = larger(column.low - x, x - column.high) / column.span
+        worst[0] = larger(worst[0], excess)
+        return OUTSIDE * (excess > t.outside) | STUCK * is_stuck(run, column.stuck_runs)
+    if run.length:
+        return flags
+    run.value = column.initial
+    return flags | NEVER_GOOD
+
+
+cdef inline bint is_implausible_baseline(
+    const ScreenThresholds* t, double x, const Run* before, const Run* measurements,
+    bint replaced, double unit, double reach, double usual_change,
+) noexcept nogil:
+    """A physical estimate has no training range, so it is judged by what came before it.
+
+    `replaced` says that another reading was bad. `usual_change` is negative until it is known.
+    """
+    cdef double known = before.value if before.length else NAN
+    cdef double measured = measurements.value if measurements.length else NAN
+    cdef bint collapsed = x == 0 or fabs(x) < t.collapse * fabs(known)
+    reach = t.collapse_reach * unit if collapsed else reach
+    if not usual_change < 0:
+        reach = larger(reach, t.change_reach * usual_change)
+    elif not (collapsed or replaced or fabs(x) > t.surge * fabs(known)):
+        return False
+    if fabs(x - known) <= reach or fabs(x - measured) <= reach:
+        return False
+    return x == 0 or before.length > 0
