@@ -11,11 +11,30 @@ NAMES = ("lower", "upper", "left_ends", "right_ends")
 
 
 def karnik_mendel(lower: Any, upper: Any, left_ends: Any, right_ends: Any) -> tuple[Any, Any]:
-    """The least and greatest weighted average, over all weights between `lower` and `upper`.
+    """Find the least and greatest weighted average, over all weights within their intervals.
 
-    Arguments are (rules,), which gives two floats, or (rows, rules), which gives two (rows,)
-    arrays; the two may be mixed. The consequents' ends may come in any order.
+    Each argument is of shape (rules,) or (rows, rules), and the two may be mixed.
 
+    Parameters
+    ----------
+    lower, upper : array_like
+        The interval of each rule's firing.
+    left_ends, right_ends : array_like
+        The interval of each rule's consequent. The rules may come in any order.
+
+    Returns
+    -------
+    left, right : float or ndarray of shape (rows,)
+        The end points of the output interval. They are floats if no argument has rows.
+
+    Raises
+    ------
+    ValueError
+        If the shapes do not match, a value is not finite, a firing is negative, an interval is
+        upside down, or no rule fires in some row.
+
+    Examples
+    --------
     >>> left, right = karnik_mendel([0.2, 0.4], [0.8, 0.6], [0, 2], [1, 3])
     >>> round(left, 6), round(right, 6)
     (0.666667, 2.5)

@@ -71,7 +71,7 @@ def gaussian_squares(
 def log_grades(
     member: FuzzySet, x: Array, noise: tuple[float, float] = (0, 0), tnorm: str = "product"
 ) -> tuple[Array, Array]:
-    """The lower and the upper grade of readings `x`, whose deviation is in the interval `noise`."""
+    """The lower and the upper grade of readings `x`, whose sigma is in the interval `noise`."""
     with np.errstate(all="ignore"):
         lower = _log_grade(member.lower, 0, member.height, member.mean_spread, x, noise[0], tnorm)
         upper = _log_grade(member.upper, 1, 1, member.mean_spread, x, noise[1], tnorm)

@@ -11,7 +11,25 @@ from .reduction import least_average
 
 
 def gradient(system: FuzzySystem, x: Array, output: int = 0) -> tuple[float, Array]:
-    """The prediction for row `x`, and its gradient, laid out as in model/parameters.py."""
+    """Differentiate one row's prediction by every parameter.
+
+    Parameters
+    ----------
+    system : FuzzySystem
+        With Gaussian sets joined by "and", and a weighted average.
+    x : ndarray of shape (inputs,)
+        The row.
+    output : int
+        Which output.
+
+    Returns
+    -------
+    prediction : float
+        Of that output.
+    gradient : ndarray of shape (parameters,)
+        By the sets' means, mean spreads and sigmas, then by the output's consequents, their
+        spreads, and their slopes on each input in turn.
+    """
     result = np.zeros(parameters.gradient_size(system))
     by = parameters.groups(system, result)
     shrink, weights = level_table(system)
@@ -21,7 +39,7 @@ def gradient(system: FuzzySystem, x: Array, output: int = 0) -> tuple[float, Arr
     s = shrink[:, None]
 
     prediction, by_log_lower, by_log_upper = 0.0, 0.0, 0.0
-    for sign in (1, -1):  # the right end is the left end of the mirrored consequents
+    for sign in (1, -1):  # the right end point is the left one of the mirrored consequents
         values = sign * c - s * e
         end, takes_upper = least_average(low, up, values)
         f = np.where(takes_upper, up, low)
@@ -57,7 +75,7 @@ def _to_sets(system: FuzzySystem, by_log_firing: Array | float, squares: Array) 
 
 
 def _grade_derivatives(system: FuzzySystem, x: Array) -> tuple[Array, Array]:
-    """Of the logarithms of the lower and the upper grade, by mean, spread and deviation."""
+    """Of the logarithms of the lower and the upper grade, by mean, spread and sigma."""
     sets = system.sets
     h, sigma, noise = sets.mean_spreads, sets.sigmas, system.input_noise[sets.inputs]
     offset = x[sets.inputs] - sets.means

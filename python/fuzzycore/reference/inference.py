@@ -21,7 +21,20 @@ def level_table(system: FuzzySystem) -> tuple[Array, Array]:
 
 
 def level_intervals(lower: Array, upper: Array, shrink: Array) -> tuple[Array, Array]:
-    """Each level's firings: (..., rules) becomes (..., levels, rules)."""
+    """Shrink firing intervals about their middles, to those of each level.
+
+    Parameters
+    ----------
+    lower, upper : ndarray of shape (..., rules)
+        The widest intervals.
+    shrink : ndarray of shape (levels,)
+        Each level's share of their width, from 0 to 1.
+
+    Returns
+    -------
+    lower, upper : ndarray of shape (..., levels, rules)
+        The levels' intervals.
+    """
     lower, upper = lower[..., None, :], upper[..., None, :]
     inset = (1 - shrink[:, None]) * (upper - lower) / 2
     return lower + inset, upper - inset
@@ -34,11 +47,49 @@ def centres(system: FuzzySystem, X: Array, output: int) -> Array:
 
 
 def firing(system: FuzzySystem, X: Any) -> tuple[Array, Array]:
+    """Find each rule's firing interval, as `FuzzySystem.firing` does.
+
+    Parameters
+    ----------
+    system : FuzzySystem
+        Of any type.
+    X : array_like of shape (rows, inputs)
+        Named columns are matched by name.
+
+    Returns
+    -------
+    lower, upper : ndarray of shape (rows, rules)
+        They are equal for a type-1 system.
+
+    Raises
+    ------
+    ValueError
+        If `X` has the wrong shape or columns, or is not finite.
+    """
     lower, upper = from_logs(log_firings(system, _checked(system, X)))
     return lower, upper
 
 
 def type_reduce(system: FuzzySystem, X: Any) -> tuple[Array, Array]:
+    """Find the output interval, as `FuzzySystem.type_reduce` does.
+
+    Parameters
+    ----------
+    system : FuzzySystem
+        Of any type.
+    X : array_like of shape (rows, inputs)
+        Named columns are matched by name.
+
+    Returns
+    -------
+    left, right : ndarray of shape (rows,) or (rows, outputs)
+        The end points. Where no rule fires, both are the system's fallback, or NaN.
+
+    Raises
+    ------
+    ValueError
+        If `X` has the wrong shape or columns, or is not finite.
+    """
     X = _checked(system, X)
     ends = np.empty((2, len(X), system.n_outputs))
     points = system.output_sets.points if system.on_grid and system.output_sets else 1
@@ -51,9 +102,9 @@ def type_reduce(system: FuzzySystem, X: Any) -> tuple[Array, Array]:
             omitted = False if system.omitted is None else system.omitted[:, output]
             own = np.where(omitted, -np.inf, logs)
             found = np.array(_output_ends(system, output, X[rows], own))
-            silent = np.isneginf(own[1]).all(axis=1) | ~np.isfinite(found[0])
+            no_rule = np.isneginf(own[1]).all(axis=1) | ~np.isfinite(found[0])
             fallback = np.nan if system.fallback is None else system.fallback[output]
-            ends[:, rows, output] = np.where(silent, fallback, found)
+            ends[:, rows, output] = np.where(no_rule, fallback, found)
     left, right = ends[..., 0] if system.n_outputs == 1 else ends
     return left, right
 
@@ -88,6 +139,25 @@ def _output_ends(system: FuzzySystem, output: int, X: Array, logs: Array) -> tup
 
 
 def predict(system: FuzzySystem, X: Any) -> Array:
+    """Find the middle of the output interval, as `FuzzySystem.predict` does.
+
+    Parameters
+    ----------
+    system : FuzzySystem
+        Of any type.
+    X : array_like of shape (rows, inputs)
+        Named columns are matched by name.
+
+    Returns
+    -------
+    ndarray of shape (rows,) or (rows, outputs)
+        Where no rule fires, it is the system's fallback, or NaN.
+
+    Raises
+    ------
+    ValueError
+        If `X` has the wrong shape or columns, or is not finite.
+    """
     left, right = type_reduce(system, X)
     return (left + right) / 2
 

@@ -8,6 +8,25 @@ from ..model.checks import Array
 
 
 def karnik_mendel(lower: Any, upper: Any, left_ends: Any, right_ends: Any) -> tuple[Array, Array]:
+    """Find the least and the greatest weighted average, by trying every switch point.
+
+    Parameters
+    ----------
+    lower, upper : array_like of shape (..., rules)
+        The interval of each weight.
+    left_ends, right_ends : array_like of shape (..., rules)
+        The interval of each consequent, in any order.
+
+    Returns
+    -------
+    left, right : ndarray of shape (...)
+        The end points of the output interval.
+
+    Raises
+    ------
+    ValueError
+        If the shapes cannot be broadcast together. The values are not checked.
+    """
     lower, upper, left, right = np.broadcast_arrays(lower, upper, left_ends, right_ends)
     return least_average(lower, upper, left)[0], -least_average(lower, upper, -right)[0]
 

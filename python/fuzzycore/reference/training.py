@@ -22,10 +22,27 @@ def learn_rows(
     floors: Array,
     factors: Array | None,
 ) -> FuzzySystem:
-    """The system after one step for each row in `order`.
+    """Take one step of BP-BP or OLS-BP for each of some rows.
 
-    `rates` and `floors` are laid out as a gradient. `factors` holds OLS-BP's factor for each
-    output and is updated in place; it is None for BP-BP.
+    Parameters
+    ----------
+    system : FuzzySystem
+        The start, as for `gradient`.
+    X, Y : ndarray of shape (rows, inputs) and (rows, outputs)
+        The inputs and the targets.
+    weights : ndarray of shape (rows,)
+        Of the rows.
+    order : ndarray of int
+        The rows to step through.
+    rates, floors : ndarray of shape (parameters,)
+        Each parameter's learning rate and least value, laid out as by `gradient`.
+    factors : ndarray of shape (outputs, unknowns + 1, unknowns), or None
+        OLS-BP's factor for each output, which is updated in place. None takes BP-BP's steps.
+
+    Returns
+    -------
+    FuzzySystem
+        The system after those steps.
     """
     shared = 3 * len(system.sets)
     own = len(rates) - shared
