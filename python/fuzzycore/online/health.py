@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import deque
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,7 +68,7 @@ class Monitor:
         return {
             "alarms": dict(self.alarms),
             "outcomes": {outcome.value: count for outcome, count in self.outcomes.items()},
-            "recent": np.array(self.recent, float).reshape(-1, 3),
+            "recent": np.fromiter(chain.from_iterable(self.recent), float).reshape(-1, 3),
         }
 
     def set_alarm(self, name: str, raised: bool) -> None:

@@ -60,27 +60,24 @@ class OlsBp:
         self.engine.refresh()
 
 
-class PIMethod:
+class PIMethod(PICompensator):
     """A late error is taken under the present correction, or a long delay would make PI swing."""
 
-    def __init__(self) -> None:
-        self.reset()
-
     def reset(self) -> None:
-        self.pi = PICompensator()
+        self.summed = self.correction = 0.0
 
     def estimate(self, kernel: Any) -> float:
-        return kernel.unadapted - self.pi.correction
+        return kernel.unadapted - self.correction
 
     def learn(self, kernel: Any) -> bool:
-        self.pi.observe(self.estimate(kernel) - kernel.accepted)
+        self.observe(self.estimate(kernel) - kernel.accepted)
         return True
 
     def saved(self) -> dict[str, Any]:
-        return {"summed": self.pi.summed, "correction": self.pi.correction}
+        return {"summed": self.summed, "correction": self.correction}
 
     def restore(self, saved: dict[str, Any]) -> None:
-        self.pi.summed, self.pi.correction = saved["summed"], saved["correction"]
+        self.summed, self.correction = saved["summed"], saved["correction"]
 
 
 def make_method(settings: SensorSettings, plan: SensorPlan) -> OlsBp | PIMethod:

@@ -24,7 +24,7 @@ def listing(dtype: np.dtype[Any]) -> str:
 
 def to_table(array: Array) -> Array:
     """A copy with a row for each item, and its columns in the order of `listing`."""
-    return _doubles(array).take(_places(array.dtype, listing(array.dtype)), axis=-1)
+    return as_doubles(array).take(_places(array.dtype, listing(array.dtype)), axis=-1)
 
 
 def from_table(table: Array, fields: str, dtype: np.dtype[Any]) -> Array:
@@ -32,11 +32,12 @@ def from_table(table: Array, fields: str, dtype: np.dtype[Any]) -> Array:
     places, array = _places(dtype, fields), np.empty(table.shape[:-1], dtype)
     if table.shape[-1] != len(places):
         raise ValueError("state does not fit this model")
-    _doubles(array)[..., places] = table
+    as_doubles(array)[..., places] = table
     return array
 
 
-def _doubles(array: Array) -> Array:
+def as_doubles(array: Array) -> Array:
+    """A view with each item's doubles along a last axis."""
     return array[..., None].view(np.float64)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import kernels
 from ..kernels import struct_dtype
-from .named_fields import from_table, listing, to_table
+from .named_fields import as_doubles, from_table, listing, to_table
 from .plan import SensorPlan
 
 
@@ -32,7 +32,7 @@ class SensorState:
 
     def reset(self) -> None:
         for array in (self.learned, self.gates, self.biases):
-            array[..., None].view(np.float64)[:] = 0
+            as_doubles(array)[:] = 0
         for model, prior in zip(self._models, self._priors, strict=True):
             model["covariance"].flat[:: len(prior) + 1] = prior
         factor = NormalDist().inv_cdf(0.5 + self._plan.coverage / 2) * math.sqrt(math.pi / 2)
@@ -45,7 +45,7 @@ class SensorState:
             "learned": self.learned,
             "gates": self.gates,
             "biases": self.biases[:groups],
-            "history": self.history.take(np.arange(rows.start, rows.stop), mode="wrap"),
+            "history": self.history.take(np.arange(rows.start, rows.stop) % len(self.history)),
             "samples": np.frombuffer(b"".join(pending), self.sample.dtype),
         }
         fields = {name: listing(array.dtype) for name, array in arrays.items()}
@@ -63,7 +63,8 @@ class SensorState:
         self.gates[...] = read("gates", self.gates)
         self.biases[: len(saved["biases"])] = read("biases", self.biases)
         rows = read("history", self.history)[-len(self.history) :]
-        self.history.put(np.arange(last_row + 1 - len(rows), last_row + 1), rows, mode="wrap")
+        numbers = np.arange(last_row + 1 - len(rows), last_row + 1)
+        self.history.put(numbers % len(self.history), rows)
         return read("samples", self.sample).view(f"V{self.sample.itemsize}").tolist()
 
 
