@@ -11,7 +11,7 @@ from fuzzycore.inference.mamdani cimport (
 )
 from fuzzycore.inference.system cimport Scratch, System
 from fuzzycore.reduction.karnik_mendel cimport (
-    least_sum, mirror, reduce_unsorted, scan_sorted, weighted_average,
+    least_sum, mirror, reduce_unsorted, scan_sorted, unsorted_path, weighted_average,
 )
 from fuzzycore.reduction.levels cimport LevelTable, shrink_consequents, shrink_firing
 from fuzzycore.reduction.sweep cimport run_sweeps
@@ -88,9 +88,8 @@ cdef inline void reduce_level(
             if system.defuzzifier == DEFUZZIFIER_SUM:
                 least_sum(width, rules, lower, upper, work.value, ends + end * n)
             else:
-                work.paths |= reduce_unsorted(
-                    width, rules, lower, upper, work.value, warm, ends + end * n
-                )
+                work.paths |= unsorted_path(rules)
+                reduce_unsorted(width, rules, lower, upper, work.value, warm, ends + end * n)
 
 
 cdef inline void reduce_output(

@@ -171,14 +171,17 @@ cdef inline void iterate_unsorted(
         result[r] += least[r]
 
 
-cdef inline int reduce_unsorted(
+cdef inline int unsorted_path(Py_ssize_t rules) noexcept nogil:
+    return enums.PATH_PAIRS if rules <= MOST_PAIRED else enums.PATH_ITERATION
+
+
+cdef inline void reduce_unsorted(
     Width* width, Py_ssize_t rules, double* lower, double* upper, double* value, bint warm,
     double* result,
 ) noexcept nogil:
-    """The left end point by the quicker path, which is returned. `value` may be changed."""
+    """The left end point by whichever of the two is quicker. `value` may be changed."""
     cdef double switch[BLOCK]
-    if rules <= MOST_PAIRED:
+    if unsorted_path(rules) == enums.PATH_PAIRS:
         weigh_pairs(width, rules, lower, upper, value, result)
-        return enums.PATH_PAIRS
-    iterate_unsorted(width, rules, lower, upper, value, warm, result, switch)
-    return enums.PATH_ITERATION
+    else:
+        iterate_unsorted(width, rules, lower, upper, value, warm, result, switch)
