@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(wildcard fuzzycore/*.p* fuzzycore/*/*) setup.py pyproject.toml
 
-.PHONY: install demo test lint peers bench clean
+.PHONY: install demo test lint check peers bench clean
 
 install: .venv/installed
 
@@ -23,6 +23,10 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Too slow for CI. Each check builds the last commit in a throwaway environment.
+check:
+	$(PYTHON) tools/check_packaging.py imports sanitizers clang oldest
 
 peers: install
 	$(BIN)/python -m pip install --quiet --requirement bench/requirements.txt

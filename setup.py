@@ -24,11 +24,12 @@ CHECKED = bool(os.environ.get("FUZZYCORE_BOUNDS_CHECKS"))
 # that makes the whole process flush subnormal numbers to zero.
 IEEE = ["-O3", "-fno-fast-math", "-fno-unsafe-math-optimizations"]
 X87_PRECISION = ("-mpc32", "-mpc64")  # these also add start-up code, and no flag undoes them
+DEBUG = "-g1" if CHECKED else "-g0"  # line numbers for a sanitiser's report
 # No contraction: the source says what is fused.
 COMMON = (
     ["/O2", "/fp:precise"]
     if MSVC
-    else [*IEEE, "-g0", "-fno-trapping-math", "-fno-math-errno", "-fno-wrapv", "-ffp-contract=off"]
+    else [*IEEE, DEBUG, "-fno-trapping-math", "-fno-math-errno", "-fno-wrapv", "-ffp-contract=off"]
 )
 AVX2 = ["-mavx2", "-mfma"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
