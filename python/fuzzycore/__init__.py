@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from . import kernels as kernels
     from . import reference as reference
     from . import shapes as shapes
+    from . import workflows as workflows
     from .estimators import zoo as zoo
     from .estimators.clustering import FuzzyCMeans as FuzzyCMeans
     from .estimators.grey_box import GreyBoxRegressor as GreyBoxRegressor
@@ -27,10 +28,10 @@ if TYPE_CHECKING:
     from .learning.anfis import anfis as anfis
     from .learning.least_squares import RecursiveLeastSquares as RecursiveLeastSquares
     from .model.levels import Levels as Levels
+    from .model.no_rule import NoRuleWarning as NoRuleWarning
     from .model.predictor import Predictor as Predictor
     from .model.reduction import karnik_mendel as karnik_mendel
     from .model.rule_base import Variable as Variable
-    from .model.silence import NoRuleWarning as NoRuleWarning
     from .model.system import FuzzySystem as FuzzySystem
     from .model.validity import WildValueWarning as WildValueWarning
     from .online.sensor import SoftSensor as SoftSensor
@@ -44,7 +45,7 @@ _HOMES = {
     "FuzzySystem": "model.system",
     "GreyBoxRegressor": "estimators.grey_box",
     "Levels": "model.levels",
-    "NoRuleWarning": "model.silence",
+    "NoRuleWarning": "model.no_rule",
     "Predictor": "model.predictor",
     "RecursiveLeastSquares": "learning.least_squares",
     "SoftSensor": "online.sensor",
@@ -64,6 +65,7 @@ _HOMES = {
     "reference": "reference",
     "save": "formats.model_file",
     "shapes": "shapes",
+    "workflows": "workflows",
     "write_fis": "formats.fis.writer",
     "zoo": "estimators.zoo",
 }

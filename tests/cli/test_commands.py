@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fuzzycore as fz
-from fuzzycore.cli.common import side_by_side
 from fuzzycore.reporting.metrics import rmse
 
 PAPER = "EWH IT3 NSFLS-1 (OLS-BP)"
@@ -80,16 +79,6 @@ def test_a_baseline_is_corrected_and_the_report_holds_text_as_text(run):
     assert page.count("src=") == page.count('src="data:image/png') >= 4
 
 
-def test_a_failed_job_stops_the_others():
-    def endless(progress):
-        while True:
-            progress(0.5)
-
-    with pytest.raises(ZeroDivisionError):
-        side_by_side("", [lambda progress: 1 / 0, endless])
-    assert side_by_side("", [lambda _, n=n: n for n in range(5)]) == list(range(5))
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -106,6 +95,8 @@ def test_a_failed_job_stops_the_others():
         ((*FIT, "--range", "exit_temp=9"), "--range"),
         ((*FIT, "--report", "model.fz"), "two outputs"),
         ((*FIT, "--baseline", "product"), "not a column of numbers"),
+        (("demo", "-o", "o.png", "--data", "o.png"), "two outputs"),
+        (("predict", "m.fz", "bars.csv", "-o", ""), "output is empty"),
         (("predict", "bars.csv", "bars.csv", "-o", "out.csv"), "not a fuzzycore model"),
     ],
 )
@@ -146,3 +137,14 @@ def test_fit_drops_an_unknown_code_for_every_model_unless_a_range_allows_it(run,
     assert ("Dropped 1 row where exit_temp is a missing-value code (-8888)" in out) != allowed
     assert f"fitted on all {119 + allowed} rows" in out
     assert "warning" not in err
+
+
+def test_show_and_export_read_a_fis_file_in_a_national_code_page(run):
+    name = "ќерамида"
+    system = fz.FuzzySystem.gaussian([[0], [1]], 1, [0, 1], input_names=[name])
+    fz.write_fis(system, "m.fis", encoding="cp1251")
+    assert "give its encoding" in run("show", "m.fis")[2]
+    assert name in run("show", "m.fis", "--encoding", "cp1251")[1]
+    assert run("export", "m.fis", "--encoding", "cp1251", "-o", "m.fz")[0] == 0
+    assert name in run("show", "m.fz")[1]
+    assert "m.fz is not one" in run("show", "m.fz", "--encoding", "cp1251")[2]

@@ -1,29 +1,25 @@
 """Lays a system out for the kernels, whose structs in fuzzycore/inference/ describe the fields."""
 
-from __future__ import annotations
-
 import math
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .. import kernels
 from . import parameters
 from .checks import Array
+from .fields import SystemFields
 from .level_plan import plan_levels
 from .lines import Lines
 from .output_sets import FAINT, OutputSets, Sampled
-
-if TYPE_CHECKING:
-    from .system import FuzzySystem
 
 # The place of each name is the kernels' number for it.
 JOINS = tuple(map(str.lower, kernels.enum_members("JOIN_")))
 DEFUZZIFIERS = tuple(map(str.lower, kernels.enum_members("DEFUZZIFIER_")))
 
 
-def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
+def build_engine(system: SystemFields, *, trainable: bool = False) -> Any:
     """A `trainable` engine assumes nothing of its parameters, so the solvers may change them."""
     if trainable:
         require_trainable(system)
@@ -73,7 +69,7 @@ def build_engine(system: FuzzySystem, *, trainable: bool = False) -> Any:
     )
 
 
-def relative_below(system: FuzzySystem) -> float:
+def relative_below(system: SystemFields) -> float:
     """A row's firings are divided by its largest upper if the logarithm of that is below this.
 
     That keeps them from underflowing, and changes no average. Output sets must be scaled alike,
@@ -82,7 +78,7 @@ def relative_below(system: FuzzySystem) -> float:
     return {"average": math.inf, "sum": -math.inf}.get(system.defuzzifier, math.log(FAINT))
 
 
-def require_trainable(system: FuzzySystem) -> None:
+def require_trainable(system: SystemFields) -> None:
     for obstacle, remedy in [
         (system.output_sets, "output sets; give it their centroids, `consequents`, as numbers"),
         (system.defuzzifier != "average", "a weighted sum; use the average"),
@@ -92,7 +88,7 @@ def require_trainable(system: FuzzySystem) -> None:
             raise ValueError(f"a system cannot be trained with {remedy}")
 
 
-def plan_table(system: FuzzySystem, *, moving: bool = False) -> SimpleNamespace:
+def plan_table(system: SystemFields, *, moving: bool = False) -> SimpleNamespace:
     sets, terms = system.sets, system.terms
     curves = sets.curves()
     lower_noise = system.input_noise if system.lower_noise is None else system.lower_noise

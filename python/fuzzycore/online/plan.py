@@ -8,9 +8,9 @@ import numpy as np
 
 from .. import kernels
 from ..model.checks import Array
+from ..model.no_rule import NoRuleWarning
 from ..model.predictor import Predictor
 from ..model.readings import widened
-from ..model.silence import NoRuleWarning
 from ..model.validity import compile_check
 from . import thresholds
 from .settings import SensorSettings

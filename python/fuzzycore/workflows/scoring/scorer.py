@@ -1,0 +1,162 @@
+"""A prediction and a status for every row of a table, whatever is wrong with the row."""
+
+import warnings
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ...formats.tables import Table
+from ...formats.tables.screening import columns_with_options
+from ...formats.tables.times import require_oldest_first
+from ...model.checks import Array
+from ...model.no_rule import NoRuleWarning
+from ...model.predictor import BLOCK_VALUES
+from ...model.validity import FAULTS, ColumnValidity
+from .job import ScoreResult, ScoringJob
+
+OK = "ok"
+
+
+class RowStatuses:
+    """The first thing that is said of each row."""
+
+    def __init__(self, rows: int) -> None:
+        self.texts = [OK]
+        self.codes = np.zeros(rows, np.int32)
+
+    def mark(self, rows: Any, text: str) -> None:
+        if rows.any():
+            self.codes[rows & (self.codes == 0)] = len(self.texts)
+            self.texts.append(text)
+
+    def counts(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for text, count in zip(self.texts, np.bincount(self.codes).tolist(), strict=False):
+            counts[text] += count
+        return +counts
+
+
+class Scorer:
+    """Scores the chunks of one table in order, as lags reach from each into those before it."""
+
+    def __init__(self, job: ScoringJob) -> None:
+        predictor, coverage = job.predictor, job.coverage
+        self.job, self.predictor = job, predictor
+        self._earlier: Array | None = None
+        self._validity: tuple[ColumnValidity, ...] = ()
+        if coverage is not None:
+            predictor.half_width(np.zeros((0, predictor.system.n_inputs)), coverage)
+        self.result = ScoreResult(job.error_sums())
+        targets = predictor.targets
+        endings = [""] if len(targets) == 1 else [f"_{name}" for name in targets]
+        stems = ["prediction"] if coverage is None else ["low", "high", "prediction"]
+        self.added = ["status", *(stem + ending for stem in stems for ending in endings)]
+
+    def values(self, table: Table, statuses: RowStatuses | None = None) -> Array:
+        """The model's columns as `Predictor.encoding` has them, with NaN for an unusable cell."""
+        predictor, statuses = self.predictor, statuses or RowStatuses(len(table))
+        values = np.empty((len(predictor.columns), len(table)))
+        self._validity = self._validity or columns_with_options(table, predictor)
+        for at, (name, validity) in enumerate(zip(predictor.columns, self._validity, strict=True)):
+            current = 0 in predictor.lags.get(name, (0,))
+            if name in predictor.categories:
+                codes = predictor.encoding.codes[name]
+                labels, rows = table.coded_labels(name, codes)
+                values[at] = np.array([codes.get(label, np.nan) for label in labels], float)[rows]
+                if current:
+                    empty = [not (x and (x in codes or x not in validity.missing)) for x in labels]
+                    statuses.mark(np.array(empty, bool)[rows], f"{name} has no value")
+                    statuses.mark(np.isnan(values[at]), f"{name} is an unseen category")
+                continue
+            values[at] = table.numbers(name)
+            if (faults := validity.faults(values[at])).any():
+                values[at, faults > 0] = np.nan
+                for fault, text in FAULTS.items() if current else ():
+                    statuses.mark(faults == fault, f"{name} {text}")
+        return values.T
+
+    def skip(self, table: Table) -> None:
+        """Takes a chunk as history for the lags, and scores nothing."""
+        self._earlier = self.predictor.remember(self.values(table), self._earlier)
+
+    def score(self, table: Table) -> dict[str, Any]:
+        """The columns that are `added`, as Arrow arrays. A row with no prediction has nulls."""
+        for name in self.job.options.ranges:
+            table.find(name)
+        if self.predictor.encoding.depth and not table.start:
+            require_oldest_first(table)
+        step = max(BLOCK_VALUES // self.predictor.system.n_inputs, 1)
+        blocks = [
+            self._score_block(
+                replace(table, cells=table.cells.slice(at, step), start=table.start + at)
+            )
+            for at in range(0, max(len(table), 1), step)
+        ]
+        columns = map(pa.chunked_array, zip(*blocks, strict=True))
+        results = dict(zip(self.added, columns, strict=True))
+        if self.result.errors:
+            self.result.errors.add(table, results)
+        return results
+
+    def _score_block(self, table: Table) -> list[Any]:
+        predictor, statuses = self.predictor, RowStatuses(len(table))
+        values = self.values(table, statuses)
+        inputs = values if predictor.is_plain else predictor.encoding.inputs(values, self._earlier)
+        self._earlier = predictor.remember(values, self._earlier)
+        if predictor.lags:
+            statuses.mark(
+                np.isnan(inputs).any(axis=1), "a lag needs an earlier value that is missing"
+            )
+        usable = statuses.codes == 0
+        good = slice(None) if usable.all() else usable
+
+        shape = (len(table), len(predictor.targets))
+        predicted = np.full(shape, np.nan)
+        with warnings.catch_warnings(action="ignore", category=NoRuleWarning):  # see the status
+            answers = predictor.output(values[good], inputs[good], self.job.n_threads)
+        predicted[good] = answers.reshape(-1, shape[1])
+        unanswered = ~np.isfinite(predicted)
+        statuses.mark(np.isinf(predicted).any(axis=1), "the prediction overflows")
+        statuses.mark(unanswered.all(axis=1), "no rule fires")
+        for name, rows in zip(predictor.targets, unanswered.T, strict=True):
+            statuses.mark(rows, f"no rule fires for {name}")
+        outside = (
+            "outside its range" if predictor.training_range is None else "outside training range"
+        )
+        for source, line, low, high in zip(
+            predictor.encoding.sources, inputs.T, *predictor.covered_range, strict=True
+        ):
+            statuses.mark((line < low) | (line > high), f"{outside}: {source.name}")
+
+        results = [predicted]
+        if (coverage := self.job.coverage) is not None:
+            half = np.full(shape, np.nan)
+            half[good] = predictor.half_width(inputs[good], coverage).reshape(-1, shape[1])
+            with np.errstate(invalid="ignore"):
+                results = [predicted - half, predicted + half, predicted]
+        self.result.statuses += statuses.counts()
+        self.result.scored += len(table) - int(unanswered.all(axis=1).sum())
+        return [
+            pa.array(statuses.texts).take(statuses.codes),
+            *(
+                pa.array(line, mask=empty if empty.any() else None)
+                for result in results
+                for line, empty in zip(result.T, unanswered.T, strict=True)
+            ),
+        ]
+
+
+def with_results(cells: Any, results: dict[str, Any]) -> Any:
+    """The input's columns and then the results. An input named `status` becomes `input_status`."""
+    names, taken = [], {*cells.column_names, *results}
+    for name in cells.column_names:
+        if name.casefold() in results or name in results:  # Excel and SQL ignore letter case
+            name = f"input_{name}"
+            while name in taken:
+                name = f"input_{name}"
+            taken.add(name)
+        names.append(name)
+    return pa.Table.from_arrays([*cells.columns, *results.values()], [*names, *results])
