@@ -16,51 +16,51 @@ from fuzzycore.reporting.metrics import rmse
 from fuzzycore.reporting.replay import FROZEN, LAST, PI, SENSOR, replay
 from systems import make_rows, make_system
 
-BARS = 100_000
+SAMPLES = 100_000
 
 
 @pytest.fixture(scope="module")
 def stream():
     """The paper's system, of 25 rules and 202 levels, with rows and drifting measurements."""
     system = make_system("it3")
-    X, rng = make_rows(system, BARS), np.random.default_rng(0)
-    y = system.predict(X) + 3 * np.sin(np.arange(BARS) / 500) + rng.normal(0, 1, BARS)
+    X, rng = make_rows(system, SAMPLES), np.random.default_rng(0)
+    y = system.predict(X) + 3 * np.sin(np.arange(SAMPLES) / 500) + rng.normal(0, 1, SAMPLES)
     return system, X.tolist(), y.tolist()
 
 
 def calls(contender, stream, checkpoint=None):
-    """The functions that estimate and observe the bar with a given number."""
+    """The functions that estimate and observe the sample with a given number."""
     system, X, y = stream
     if contender == "river":
         model = pytest.importorskip("river.linear_model").LinearRegression()
         rows = [{"x1": a, "x2": b} for a, b in X]
         return (
-            lambda t: model.predict_one(rows[t % BARS]),
-            lambda t: model.learn_one(rows[t % BARS], y[t % BARS]),
+            lambda t: model.predict_one(rows[t % SAMPLES]),
+            lambda t: model.learn_one(rows[t % SAMPLES], y[t % SAMPLES]),
         )
     sensor = fz.SoftSensor(system, checkpoint=checkpoint)
     return (
-        lambda t: sensor.estimate(X[t % BARS], t, "ABC"[t // 25 % 3], 120.0 * t),
-        lambda t: sensor.observe(t, y[t % BARS]),
+        lambda t: sensor.estimate(X[t % SAMPLES], t, "ABC"[t // 25 % 3], 120.0 * t),
+        lambda t: sensor.observe(t, y[t % SAMPLES]),
     )
 
 
 @pytest.mark.parametrize("contender", ["fuzzycore", "river"])
-def test_a_bar(race, stream, contender):
+def test_a_sample(race, stream, contender):
     (estimate, observe), keys = calls(contender, stream), count()
 
-    def bar():
+    def sample():
         estimate(key := next(keys))
         observe(key)
 
-    race("soft sensor: estimate and observe one bar", contender, bar)
+    race("soft sensor: estimate and observe one sample", contender, sample)
 
 
 @pytest.mark.parametrize("contender", ["fuzzycore", "fuzzycore with a checkpoint", "river"])
 def test_latency(note, stream, contender, tmp_path):
     path = tmp_path / "sensor.fz" if "checkpoint" in contender else None
-    (estimate, observe), times = calls(contender, stream, path), np.empty((BARS, 2))
-    for t in range(BARS):
+    (estimate, observe), times = calls(contender, stream, path), np.empty((SAMPLES, 2))
+    for t in range(SAMPLES):
         start = perf_counter_ns()
         estimate(t)
         middle = perf_counter_ns()
@@ -68,7 +68,7 @@ def test_latency(note, stream, contender, tmp_path):
         times[t] = middle - start, perf_counter_ns() - middle
     median, tail = np.percentile(times / 1000, [50, 99.9], axis=0)
     note(
-        f"A bar in {contender}: the median and the 99.9th percentile",
+        f"A sample in {contender}: the median and the 99.9th percentile",
         f"estimate {median[0]:.2f} and {tail[0]:.1f} µs, "
         f"observe {median[1]:.2f} and {tail[1]:.1f} µs",
     )
@@ -77,11 +77,11 @@ def test_latency(note, stream, contender, tmp_path):
 def test_a_million_steps(stream):
     system, X, y = stream
     sensor, peaks = fz.SoftSensor(system), []
-    noise = np.random.default_rng(1).normal(0, 1, BARS).tolist()
+    noise = np.random.default_rng(1).normal(0, 1, SAMPLES).tolist()
     for part in range(10):
-        for t in range(BARS):
+        for t in range(SAMPLES):
             x, measured = (X[0], y[0] + noise[t]) if part == 5 else (X[t], y[t])
-            sensor.estimate(x, key := part * BARS + t, key // 25 % 3)
+            sensor.estimate(x, key := part * SAMPLES + t, key // 25 % 3)
             if t % 50:
                 sensor.observe(key, measured)
         peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
@@ -121,11 +121,11 @@ def test_error_on_the_simulated_mill():
         model.fit(old[["exit_temp", "travel_time", "model_estimate"]], old["entry_temp"])
         y, product, rng = new["entry_temp"].to_numpy(), new["product"], np.random.default_rng(seed)
         faults = (rng.random(3000) < 0.02) * rng.choice([-1, 1], 3000) * rng.uniform(10, 100, 3000)
-        clean, wild = (replay(model, new, z, 1, product, new["time"]) for z in (y, y + faults))
+        clean, bad = (replay(model, new, z, 1, product, new["time"]) for z in (y, y + faults))
         returning = ((product != product.shift()) & product.duplicated()).to_numpy()
         for name in (SENSOR, PI, "physical + PI", FROZEN):
             own = clean.estimates[name]
-            errors = rmse(own, y), rmse(own[returning], y[returning]), rmse(wild.estimates[name], y)
+            errors = rmse(own, y), rmse(own[returning], y[returning]), rmse(bad.estimates[name], y)
             found.append((name, *errors))
-    table = pd.DataFrame(found, columns=["", "all bars", "returning product", "2% wild"])
+    table = pd.DataFrame(found, columns=["", "all bars", "returning product", "2% outliers"])
     print("\n", table.groupby("", sort=False).mean().round(2))

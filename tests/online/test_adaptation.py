@@ -119,18 +119,18 @@ def test_the_fast_bias_fades_over_a_stop_and_the_products_stay():
 
 
 @pytest.mark.parametrize("grey", [False, True])
-def test_wild_measurements_cost_little(grey):
+def test_outliers_cost_little(grey):
     model, X, y = mill_arrays(grey)
     rng, groups = np.random.default_rng(4), mill()[1]["product"].to_numpy()
-    wild = y + (rng.random(len(y)) < 0.02) * rng.choice([-1, 1], len(y)) * rng.uniform(
+    faulty = y + (rng.random(len(y)) < 0.02) * rng.choice([-1, 1], len(y)) * rng.uniform(
         10, 99, len(y)
     )
-    clean, spoilt = (feed(fz.SoftSensor(model), X, z, groups=groups)[:, 0] for z in (y, wild))
+    clean, spoilt = (feed(fz.SoftSensor(model), X, z, groups=groups)[:, 0] for z in (y, faulty))
     assert rmse(spoilt, y) < 1.03 * rmse(clean, y) < 0.9 * rmse(model.predict(X), y)
 
 
 @pytest.mark.parametrize("step", [-12, 30, 100])
-def test_a_step_is_followed_within_a_few_bars(step):
+def test_a_step_is_followed_within_a_few_samples(step):
     sensor, X, y = trained()
     value = feed(sensor, X[:60], y + step)[:, 0]
     assert rmse(value[4:], y[4:60] + step) < 3

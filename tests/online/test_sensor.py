@@ -1,4 +1,4 @@
-"""Keys, bad readings, guards and the kinds of model."""
+"""Keys, bad readings, gates and the kinds of model."""
 
 import copy
 import logging
@@ -91,7 +91,7 @@ def test_estimates_without_a_key_change_nothing():
     same_state(sensor, twin)
 
 
-def test_an_absurd_bar_that_is_never_measured_changes_no_later_estimate():
+def test_an_absurd_sample_that_is_never_measured_changes_no_later_estimate():
     sensor, X, y = trained()
     twin = copy.deepcopy(sensor)
     sensor.estimate([1e9, -1e9], key="absurd", group="new")
