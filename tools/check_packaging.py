@@ -96,7 +96,8 @@ class Checks:
         """The test suite, against the installed package."""
         variables["OMP_NUM_THREADS"] = "1"
         used = self.use(programs, **variables)
-        pytest = ["-m", "pytest", "-q", "--tb=short", "-p", "no:benchmark", *self.tests, *options]
+        brief = ["-q", "--tb=short", "-rfE", "--maxfail=20", "-p", "no:benchmark"]
+        pytest = ["-m", "pytest", *brief, *self.tests, *options]
         tests = run(programs / "python", *pytest, cwd=self.source, **variables)
         return f"{used}; {tests.splitlines()[-1]}"
 

@@ -47,6 +47,10 @@ def test_hard_cases_match_exact_arithmetic(rules, copies):
     )
 
 
+def test_a_batch_may_have_no_rows():
+    assert np.shape(fz.karnik_mendel(*np.zeros((4, 0, 3)))) == (2, 0)
+
+
 def test_one_set_of_consequents_serves_a_batch():
     left, right = fz.karnik_mendel([[0.2, 0.4]] * 3, [[0.8, 0.6]] * 3, [0, 2], [1, 3])
     assert_allclose([left, right], [[2 / 3] * 3, [2.5] * 3])
