@@ -1,19 +1,24 @@
 """FL-SDDAE: triangular fuzzy partitions that feed stacked denoising autoencoders."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.metrics import pairwise_distances_argmin_min
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
+from ..data.constants import without_rounding
+from ..estimators.hyperparameters import hyperparameters
+from ..learning import network
+from ..learning.network import Layers
+from ..learning.randomness import generator
+from ..learning.scaling import Scaler
 from ..model import checks
 from ..model.checks import Array
-from . import network
 from .columns import fitted_rows
-from .network import Layers
 from .partitions import fuzzify
-from .signals import blocks, generator
+from .signals import blocks
 
 RATE = 2e-3
 VARIANCE = 0.1  # of a standardised input about its reconstruction, in the variational bound
@@ -21,6 +26,7 @@ LANDMARKS = 500  # training codes that a row's code is compared with
 MOST_CLASSES = 100  # more different integers than this are a quantity
 
 
+@hyperparameters
 class FLSDDAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Learns a short code for each row, and scores how unlike the training rows a row is.
 
@@ -34,7 +40,7 @@ class FLSDDAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     n_sets : int
         Sets on each input, evenly spaced over its range. 0 passes the inputs on unfuzzified.
     noise : float
-        The corruption, in deviations of each input.
+        The corruption, in standard deviations of each input.
     variational : bool
         Make the code a Gaussian, trained on the evidence lower bound. `transform` gives its mean.
     fine_tune : bool
@@ -46,51 +52,68 @@ class FLSDDAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Fine-tuning ends at whichever comes first, and each earlier stage takes an eighth as long.
         A step takes 128 rows.
     random_state : int or RandomState, optional
+        Draws the first weights, the batches and the noise.
 
     Attributes
     ----------
     peaks_ : array (inputs, n_sets)
         Where each set's membership is 1, in the units of the data.
+    mean_, scale_ : arrays of shape (inputs,)
+        By which the inputs are standardised.
+    loss_curve_ : array
+        The reconstruction loss at each step of training the whole stack.
+    n_features_in_ : int
+        The columns of `X`.
+    feature_names_in_ : array of str
+        Their names, if they had any.
     """
 
-    def __init__(
-        self,
-        hidden_layer_sizes: Any = (192, 64),
-        *,
-        n_sets: int = 3,
-        noise: float = 0.2,
-        variational: bool = False,
-        fine_tune: bool = True,
-        false_alarms: float = 0.01,
-        max_epochs: int = 500,
-        max_steps: int = 1500,
-        random_state: Any = None,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.n_sets = n_sets
-        self.noise = noise
-        self.variational = variational
-        self.fine_tune = fine_tune
-        self.false_alarms = false_alarms
-        self.max_epochs = max_epochs
-        self.max_steps = max_steps
-        self.random_state = random_state
+    hidden_layer_sizes: Any = (192, 64)
+    _: KW_ONLY
+    n_sets: int = 3
+    noise: float = 0.2
+    variational: bool = False
+    fine_tune: bool = True
+    false_alarms: float = 0.01
+    max_epochs: int = 500
+    max_steps: int = 1500
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Train the autoencoders, and set the threshold of novelty on held-out rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, inputs)
+            Finite numbers, in any units.
+        y : array-like, optional
+            Classes or quantities, on which the encoder is fine-tuned.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If the data is misshapen or not finite, a setting is impossible, or training would
+            need over 1 GB.
+        """
         X = validate_data(self, X, dtype=np.float64)
         sizes = network.layer_sizes("hidden_layer_sizes", self.hidden_layer_sizes)
         if checks.whole("n_sets", self.n_sets, 0, 100) == 1:
-            raise ValueError("n_sets must be 0 or at least 2, since one set says nothing")
+            raise ValueError("n_sets must be 0 or at least 2, since one set carries no information")
         checks.real("noise", self.noise, 0, closed=True)
         alarms = checks.real("false_alarms", self.false_alarms, 0, 1, closed=True)
         steps = network.step_count(len(X), self.max_epochs, self.max_steps)
         targets = _targets(y, len(X)) if self.fine_tune and y is not None else None
         rng = generator(self.random_state)
 
-        self.mean_, self.scale_ = network.standardiser(X)
+        self.mean_, self.scale_ = Scaler.standard(without_rounding(X))
         low, high = X.min(axis=0), X.max(axis=0)
-        low, high = np.where(high - low > 1e-3 * self.scale_, (low, high), (low - 1, high + 1))
-        self.peaks_ = np.linspace(low, high, self.n_sets, axis=1)
+        margin = self.scale_ * (high - low <= 1e-3 * self.scale_)  # around a constant column
+        self.peaks_ = np.linspace(low - margin, high + margin, self.n_sets, axis=1)
         x = self._standardised(X).astype(np.float32)
         order = rng.permutation(len(X))
         # Uncentred grades would move all of a unit's weights one way at once, and kill it.
@@ -105,37 +128,123 @@ class FLSDDAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         def usual(scores: Array) -> Array:
             return np.maximum(np.quantile(scores, 1 - alarms, axis=0, method="higher"), 1e-6)
 
-        measures = self._strangeness(X[held] if len(held) else X)
+        measures = self._novelty_measures(X[held] if len(held) else X)
         self.limits_ = usual(measures)
         self.limits_ *= usual(np.hypot(*(measures / self.limits_).T))
         return self
 
     def transform(self, X: Any) -> Array:
-        """The codes, (rows, hidden_layer_sizes[-1])."""
-        check_is_fitted(self)
+        """Encode the rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, inputs)
+            Named columns are matched by name.
+
+        Returns
+        -------
+        array of shape (rows, hidden_layer_sizes[-1])
+            The codes.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If `X` is misshapen or not finite.
+        """
         return self._codes(fitted_rows(self, X))
 
     def reconstruct(self, X: Any) -> Array:
-        """The rows as the autoencoder rebuilds them, in the units of the data."""
-        check_is_fitted(self)
+        """Rebuild the rows from their codes.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, inputs)
+            Named columns are matched by name.
+
+        Returns
+        -------
+        array of shape (rows, inputs)
+            In the units of the data.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If `X` is misshapen or not finite.
+        """
         rebuilt = self._through([self.encoder_, self.decoder_], fitted_rows(self, X))
-        return self.mean_ + self.scale_ * rebuilt
+        return Scaler(self.mean_, self.scale_).inverse_transform(rebuilt)
 
     def reconstruction_error(self, X: Any) -> Array:
-        """Each row's mean squared error of reconstruction, in variances of the inputs."""
-        check_is_fitted(self)
+        """Measure how badly each row is rebuilt.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, inputs)
+            Named columns are matched by name.
+
+        Returns
+        -------
+        array of shape (rows,)
+            The mean squared error, in variances of the inputs.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If `X` is misshapen or not finite.
+        """
         return self._errors(fitted_rows(self, X))
 
     def novelty(self, X: Any) -> Array:
-        """A score that is above 1 for a row unlike any seen in training.
+        """Score how unlike the training rows each row is.
 
-        It joins the reconstruction error to the distance from the nearest training code, since a
-        featureless row, such as the spectrum of white noise, is rebuilt well.
+        The score joins the reconstruction error to the distance from the nearest training code,
+        since a featureless row, such as the spectrum of white noise, is rebuilt well.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, inputs)
+            Named columns are matched by name.
+
+        Returns
+        -------
+        array of shape (rows,)
+            Above 1 for a row unlike any seen in training.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If `X` is misshapen or not finite.
         """
-        check_is_fitted(self)
-        return np.hypot(*(self._strangeness(fitted_rows(self, X)) / self.limits_).T)
+        return np.hypot(*(self._novelty_measures(fitted_rows(self, X)) / self.limits_).T)
 
     def is_novel(self, X: Any) -> Array:
+        """Tell which rows are unlike any seen in training.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, inputs)
+            Named columns are matched by name.
+
+        Returns
+        -------
+        bool array of shape (rows,)
+            True where `novelty` is above 1.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If `X` is misshapen or not finite.
+        """
         return self.novelty(X) > 1
 
     @property
@@ -143,7 +252,7 @@ class FLSDDAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self.encoder_[-1].shape[1]
 
     def _standardised(self, X: Array) -> Array:
-        return (X - self.mean_) / self.scale_
+        return Scaler(self.mean_, self.scale_).transform(X)
 
     def _grades(self, x: Array) -> Array:
         """The first layer's input, from standardised rows."""
@@ -167,7 +276,7 @@ class FLSDDAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _codes(self, X: Array) -> Array:
         return self._through([self.tuned_ or self.encoder_], X)
 
-    def _strangeness(self, X: Array) -> Array:
+    def _novelty_measures(self, X: Array) -> Array:
         distances = pairwise_distances_argmin_min(self._codes(X), self.landmarks_)[1]
         return np.column_stack([self._errors(X), distances])
 
@@ -189,7 +298,7 @@ class FLSDDAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 clean = x[batch]
                 if start:
                     below = encoder[:start]
-                    clean = network.forward(below, self._grades(clean), rectify_last=True)[-1]
+                    clean = network.forward(below, self._grades(clean), activate_last=True)[-1]
                     noisy = network.jitter(clean, self.noise * float(clean.std()), rng)
                 else:
                     noisy = self._grades(network.jitter(clean, self.noise, rng))
@@ -198,7 +307,7 @@ class FLSDDAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                     draws = rng.standard_normal((len(batch), code), np.float32)
                 return reconstruction_loss(up, down, noisy, clean, stop < depth, draws)
 
-            return network.descend(up + down, error, len(x), steps, rng, RATE)
+            return network.train(up + down, error, len(x), steps, rng, RATE)
 
         for layer in range(depth):
             train(layer, layer + 1)
@@ -216,7 +325,7 @@ class FLSDDAE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             weights = np.ones(len(batch), np.float32)
             return network.squared_error(layers, noisy, targets[batch], weights)
 
-        network.descend(layers, error, len(x), steps, rng, RATE)
+        network.train(layers, error, len(x), steps, rng, RATE)
         return layers[:-1]
 
 
@@ -225,30 +334,31 @@ def reconstruction_loss(
 ) -> tuple[float, Layers]:
     """The mean of |rebuilt - clean|**2 / 2, and its gradients in the encoder and the decoder.
 
-    With standard normal `draws`, the encoder gives means and log deviations, the code is
-    mean + deviation * draw, and the divergence from a standard normal is added. That makes the
+    With standard normal `draws`, the encoder gives means and log standard deviations, the code is
+    mean + std * draw, and the divergence from a standard normal is added. That makes the
     loss the negative evidence lower bound, scaled by the variance of the reconstruction.
     """
     rows = len(clean)
-    up = network.forward(encoder, noisy, rectify_last=rectify)
+    up = network.forward(encoder, noisy, activate_last=rectify)
     code = up[-1]
     if draws is not None:
         mean, unbounded = np.hsplit(code, 2)
-        log_deviation = np.minimum(unbounded, 5)
-        deviation = np.exp(log_deviation)
-        code = mean + deviation * draws
+        log_std = np.minimum(unbounded, 5)
+        std = np.exp(log_std)
+        code = mean + std * draws
     down = network.forward(decoder, code)
     error = down[-1] - clean
     loss = np.vdot(error, error) / 2
-    decoder_gradients, slope = network.backward(decoder, down, error / rows)
-    slope = slope @ decoder[0][:-1].T
+    decoder_deltas = network.backward(decoder, down, error / rows)
+    delta = decoder_deltas[0] @ decoder[0][:-1].T
     if rectify:
-        slope *= code > 0
+        delta *= code > 0
     if draws is not None:
-        loss += VARIANCE * np.sum((mean**2 + deviation**2 - 1) / 2 - log_deviation)
-        in_spread = slope * draws * deviation + VARIANCE / rows * (deviation**2 - 1)
-        slope = np.hstack([slope + VARIANCE / rows * mean, in_spread * (unbounded < 5)])
-    return float(loss) / rows, network.backward(encoder, up, slope)[0] + decoder_gradients
+        loss += VARIANCE * np.sum((mean**2 + std**2 - 1) / 2 - log_std)
+        in_spread = delta * draws * std + VARIANCE / rows * (std**2 - 1)
+        delta = np.hstack([delta + VARIANCE / rows * mean, in_spread * (unbounded < 5)])
+    by_encoder = network.gradients(up, network.backward(encoder, up, delta))
+    return float(loss) / rows, by_encoder + network.gradients(down, decoder_deltas)
 
 
 def _targets(y: Any, rows: int) -> Array:
@@ -261,5 +371,4 @@ def _targets(y: Any, rows: int) -> Array:
         if len(classes) <= MOST_CLASSES or y.dtype.kind not in "iu":
             return (codes[:, None] == np.arange(len(classes))).astype(np.float32)
     y = checks.finite("y", y).reshape(rows, -1)
-    mean, scale = network.standardiser(y)
-    return ((y - mean) / scale).astype(np.float32)
+    return Scaler.standard(y).transform(y).astype(np.float32)

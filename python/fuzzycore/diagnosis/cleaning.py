@@ -1,27 +1,29 @@
 """SignalCleaner: finds, repairs and reports what sensors and their links get wrong."""
 
+from dataclasses import KW_ONLY
 from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import TransformerMixin
 
+from ..estimators.hyperparameters import hyperparameters
 from ..model import checks, readings
 from ..model.checks import Array
 from ..model.validity import NOT_A_NUMBER, ColumnValidity, with_usual_codes
 from . import detection
 from .repair import fill
-from .signals import as_windows, blocks
+from .signals import WindowEstimator, blocks
 
 KINDS = ("good", "missing", "out_of_range", "stuck", "repeated", "spike")
 GOOD, MISSING, OUT_OF_RANGE, STUCK, REPEATED, SPIKE = range(len(KINDS))
-ABSURD = 100  # ranges beyond the usual one; no fault of the machine goes so far
+HARD_MARGIN = 100  # ranges beyond the usual one; no fault of the machine goes so far
 SHORTEST_STUCK = 6
-MOST_STUDIED = 2**22  # readings of a channel that its habits are learned from
+MOST_STUDIED = 2**22  # readings of a channel that its statistics are taken from
 
 
-class SignalCleaner(TransformerMixin, BaseEstimator):
+@hyperparameters
+class SignalCleaner(TransformerMixin, WindowEstimator):
     """Replaces bad readings in (count, channels, samples), and leaves the others exactly alone.
 
     Parameters
@@ -36,6 +38,19 @@ class SignalCleaner(TransformerMixin, BaseEstimator):
         How far a lone reading must pass its neighbours, in multiples of their range.
         None keeps all spikes.
 
+    Attributes
+    ----------
+    limits_ : array of shape (2, channels)
+        A lone, one-sided excursion beyond these is out of range.
+    hard_limits_ : array of shape (2, channels)
+        Any reading beyond these is.
+    centers_, resolutions_, stuck_runs_ : arrays of shape (channels,)
+        The median, the smallest step, and the number of equal readings that count as stuck.
+    window_shape_ : (int, int)
+        The channels and samples of a training window.
+
+    Examples
+    --------
     >>> signal = np.sin(0.3 * np.arange(200.0))[None]
     >>> cleaner = SignalCleaner().fit(signal)
     >>> signal[0, 50:53] = np.nan
@@ -43,44 +58,99 @@ class SignalCleaner(TransformerMixin, BaseEstimator):
     array([[3]])
     """
 
-    def __init__(
-        self, *, limits: Any = None, stuck_run: int | None = None, spike_height: float | None = 1.25
-    ) -> None:
-        self.limits = limits
-        self.stuck_run = stuck_run
-        self.spike_height = spike_height
+    _: KW_ONLY
+    limits: Any = None
+    stuck_run: int | None = None
+    spike_height: float | None = 1.25
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn each channel's habits, from signals that may themselves be damaged."""
-        windows = as_windows(self, X, fitting=True)
+        """Learn each channel's range, resolution and usual runs of equal readings.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, channels, samples)
+            Signals, which may themselves be damaged. A 2-D array has one channel.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If `X` is misshapen, a channel has no reading, or a setting is impossible.
+        """
+        windows = self._windows(X, fitting=True)
         if self.spike_height is not None:
             checks.real("spike_height", self.spike_height, 0)
         if self.stuck_run is not None:
             checks.whole("stuck_run", self.stuck_run, 2)
         studied = windows[:: -(-windows[:, 0].size // MOST_STUDIED)]
-        habits = [_habits(studied[:, channel], channel) for channel in range(windows.shape[1])]
-        low, self.centers_, high, self.resolutions_, runs = np.array(habits).T
+        statistics = [
+            _channel_statistics(studied[:, channel], channel) for channel in range(windows.shape[1])
+        ]
+        low, self.centers_, high, self.resolutions_, runs = np.array(statistics).T
         self.stuck_runs_ = np.full(len(runs), self.stuck_run or runs).astype(int)
         if self.limits is not None:
             self.limits_ = self.hard_limits_ = self._given_limits(len(runs))
             return self
-        self.limits_ = self.hard_limits_ = np.array(readings.widened(low, high, ABSURD))
+        self.limits_ = self.hard_limits_ = np.array(readings.widened(low, high, HARD_MARGIN))
         for part in blocks(len(windows), windows[0].size):
             good = self._screen(windows[part])[0]
             low = np.fmin(low, np.fmin.reduce(good, axis=(0, 2)))
             high = np.fmax(high, np.fmax.reduce(good, axis=(0, 2)))
         self.limits_ = np.array(readings.widened(low, high, 1))
-        self.hard_limits_ = np.array(readings.widened(low, high, ABSURD))
+        self.hard_limits_ = np.array(readings.widened(low, high, HARD_MARGIN))
         return self
 
     def transform(self, X: Any) -> Array:
-        """The repaired signals. A channel with no good reading in a window is its usual value."""
+        """Repair the signals.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, channels, samples)
+            Signals of any length, which may hold NaN.
+
+        Returns
+        -------
+        array
+            Shaped as `X`. A channel with no good reading in a window is its usual value.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If the channels are not those of training.
+        """
         return self.clean(X)[0]
 
     def clean(self, X: Any) -> tuple[Array, Array]:
-        """The repaired signals, and for each reading the place in `KINDS` of what was wrong."""
-        check_is_fitted(self)
-        windows = as_windows(self, X, any_length=True)
+        """Repair the signals, and flag each reading.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, channels, samples)
+            Signals of any length, which may hold NaN.
+
+        Returns
+        -------
+        repaired : array
+            As from `transform`.
+        flags : uint8 array
+            Shaped as `X`: 0 good, 1 missing, 2 out of range, 3 stuck, 4 repeated and 5 a spike.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If the channels are not those of training.
+        """
+        windows = self._windows(X, any_length=True)
         repaired, flags = np.empty(windows.shape), np.empty(windows.shape, np.uint8)
         for part in blocks(len(windows), windows[0].size):
             good, flags[part] = self._screen(windows[part])
@@ -94,7 +164,25 @@ class SignalCleaner(TransformerMixin, BaseEstimator):
         return repaired, flags
 
     def report(self, X: Any) -> dict[str, Array]:
-        """For each kind of fault, how many readings have it: (count, channels)."""
+        """Count the bad readings.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, channels, samples)
+            Signals of any length, which may hold NaN.
+
+        Returns
+        -------
+        dict of arrays of shape (count, channels)
+            By "missing", "out_of_range", "stuck", "repeated" and "spike".
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If the channels are not those of training.
+        """
         flags = self.clean(X)[1]
         return count_kinds(flags.reshape(len(flags), -1, flags.shape[-1]))
 
@@ -133,11 +221,6 @@ class SignalCleaner(TransformerMixin, BaseEstimator):
         checks.require("limits", high, high > low, "(low, high) with high above low")
         return np.array([low, high])
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
-        return tags
-
 
 def count_kinds(flags: Array) -> dict[str, Array]:
     return {name: (flags == kind).sum(axis=-1) for kind, name in enumerate(KINDS) if kind != GOOD}
@@ -157,7 +240,7 @@ def _validity(low: float, high: float) -> ColumnValidity:
     return ColumnValidity((low, high))
 
 
-def _habits(series: Array, channel: int) -> tuple[float, ...]:
+def _channel_statistics(series: Array, channel: int) -> tuple[float, ...]:
     """A channel's low, middle and high values, its smallest step, and a suspiciously long run."""
     flat = series.astype(np.float64).ravel()
     faults = with_usual_codes(ColumnValidity(), flat).faults(flat)
@@ -168,7 +251,7 @@ def _habits(series: Array, channel: int) -> tuple[float, ...]:
         steps = np.abs(np.diff(series, prepend=np.nan))
     starts = np.flatnonzero(steps != 0)
     values, runs = series.reshape(-1)[starts], np.diff(starts, append=series.size)
-    # A held value counts once, so that a long dropout does not pass for a habit.
+    # A held value counts once, so that a long dropout does not pass for normal.
     present = ~np.isnan(values)
     values, runs = values[present], runs[present & (runs < series.shape[1])]
     low, center, high = np.quantile(values, [0.01, 0.5, 0.99], method="nearest")

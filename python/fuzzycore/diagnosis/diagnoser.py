@@ -2,42 +2,56 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from ..estimators.hyperparameters import hyperparameters
 from ..learning.problem import Progress
+from ..learning.randomness import generator
 from ..model import checks
 from ..model.checks import Array
 from .autoencoder import FLSDDAE
 from .cleaning import KINDS, SignalCleaner, count_kinds
-from .corruption import another_day
+from .corruption import random_corruption
 from .features import SpectralFeatures
 from .lsebpnn import LSEBPNNClassifier
-from .signals import as_windows, blocks, generator
+from .signals import WindowEstimator, blocks
 
 LEAST_GOOD = 0.25  # of a channel's readings in a window, below which it counts as dead
 MOST_COPIES, MOST_COPIED_READINGS = 20_000, 40_000_000
 
 
 class Diagnosis(NamedTuple):
-    """Each field has an entry for each window."""
+    """What `FaultDiagnoser.diagnose` returns. Each field has an entry for each window.
+
+    Attributes
+    ----------
+    labels : array of shape (count,)
+        The class with the greatest membership.
+    memberships : array of shape (count, classes)
+        They sum to 1, and are equal for an unusable window.
+    novelty : array of shape (count,)
+        Above 1 for a window unlike any in training; NaN if unusable or without an autoencoder.
+    status : array of str
+        One of "ok", "repaired", "dead channel", "novel" and "unusable"; the last that applies.
+    bad_readings : dict of arrays
+        For each kind of sensor fault, how many readings have it: (count, channels).
+    """
 
     labels: Array
     memberships: Array
-    """(count, classes), summing to 1. Equal for an unusable window."""
     novelty: Array
-    """Above 1 for a window unlike any in training; NaN if unusable or without an autoencoder."""
     status: Array
-    """One of "ok", "repaired", "dead channel", "novel" and "unusable"; the last that applies."""
     bad_readings: dict[str, Array]
-    """For each kind of sensor fault, (count, channels) readings."""
 
 
-class FaultDiagnoser(ClassifierMixin, BaseEstimator):
+@hyperparameters
+class FaultDiagnoser(ClassifierMixin, WindowEstimator):
     """Names the fault in windows of shape (count, channels, samples), which may hold NaN.
 
     It also trains on corrupted copies of the windows, at other speeds and gains and with noise,
@@ -54,30 +68,31 @@ class FaultDiagnoser(ClassifierMixin, BaseEstimator):
     snr_db : float or None
         The copies' worst signal-to-noise ratio. None adds no noise.
     random_state : int or RandomState, optional
+        Draws the copies, and seeds each stage that has no seed of its own.
+
+    Attributes
+    ----------
+    classes_ : array
+        The labels, sorted.
+    cleaner_, features_, encoder_, classifier_ : estimators
+        The fitted stages, with None for one that was left out.
+    channel_names_ : tuple of str or None
+        As given to `fit`.
+    rate_ : float or None
+        As given to `fit`.
+    window_shape_ : (int, int)
+        The channels and samples of a training window.
     """
 
-    window_shape_: tuple[int, int]
-
-    def __init__(
-        self,
-        *,
-        cleaner: Any = None,
-        features: Any = None,
-        encoder: Any = None,
-        classifier: Any = None,
-        copies: int = 40,
-        speed_change: float = 0.05,
-        snr_db: float | None = 2.0,
-        random_state: Any = None,
-    ) -> None:
-        self.cleaner = cleaner
-        self.features = features
-        self.encoder = encoder
-        self.classifier = classifier
-        self.copies = copies
-        self.speed_change = speed_change
-        self.snr_db = snr_db
-        self.random_state = random_state
+    _: KW_ONLY
+    cleaner: Any = None
+    features: Any = None
+    encoder: Any = None
+    classifier: Any = None
+    copies: int = 40
+    speed_change: float = 0.05
+    snr_db: float | None = 2.0
+    random_state: Any = None
 
     def fit(
         self,
@@ -88,9 +103,39 @@ class FaultDiagnoser(ClassifierMixin, BaseEstimator):
         rate: float | None = None,
         progress: Progress | None = None,
     ) -> Self:
-        """The names and the `rate` in Hz are kept for the command line to check recordings by."""
+        """Train every stage.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, channels, samples)
+            Windows, which may hold NaN. A 2-D array has one channel.
+        y : array-like of shape (count,)
+            Each window's fault.
+        channel_names : list of str, optional
+            Kept for the command line to match recordings by.
+        rate : float, optional
+            The sampling rate in Hz, kept for the same purpose.
+        progress : callable, optional
+            Called with the share of the work that is done.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If the data is misshapen, `y` has one class, a class has no usable window, or a
+            setting is impossible.
+
+        Warns
+        -----
+        UserWarning
+            If windows with no live channel were left out.
+        """
         self.__dict__.pop("classifier_", None)  # a fit that fails leaves no mixture of two
-        windows, y = as_windows(self, X, fitting=True), _labels(y)
+        windows, y = self._windows(X, fitting=True), _labels(y)
         if len(y) != len(windows):
             raise ValueError(f"y has {len(y)} labels, but X has {len(windows)} windows")
         checks.whole("copies", self.copies, 0)
@@ -134,11 +179,11 @@ class FaultDiagnoser(ClassifierMixin, BaseEstimator):
 
         rows = self.features_.fit(cleaned).transform(cleaned).reshape(*dead.shape, -1)
         alive = (usable[:, None] & ~dead)[..., None]
-        self.usual_ = (rows * alive).sum(axis=0) / np.maximum(alive.sum(axis=0), 1)
+        self.mean_features_ = (rows * alive).sum(axis=0) / np.maximum(alive.sum(axis=0), 1)
         parts = [self._rows(rows, dead)[usable]]
         sources = self._sources(codes, usable, rng)
         for part in blocks(len(sources), windows[0].size):
-            copied = another_day(cleaned[sources[part]], self.speed_change, self.snr_db, rng)
+            copied = random_corruption(cleaned[sources[part]], self.speed_change, self.snr_db, rng)
             lost = dead[sources[part]] | (rng.random((len(copied), dead.shape[1])) < 0.1)
             lost = np.where(lost.all(axis=1, keepdims=True), dead[sources[part]], lost)
             parts.append(self._rows(self.features_.transform(copied), lost))
@@ -152,22 +197,87 @@ class FaultDiagnoser(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Array:
+        """Name each window's fault.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, channels, samples)
+            Windows in the units and at the rate of the training ones. They may hold NaN.
+
+        Returns
+        -------
+        array of shape (count,)
+            Labels from `classes_`.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If the windows are not shaped as in training.
+
+        Warns
+        -----
+        UserWarning
+            If a window has no live channel. Its label is arbitrary.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> Array:
-        """Memberships of `classes_`. A window with no live channel gets equal ones, and warns."""
+        """Give each window's memberships of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, channels, samples)
+            Windows in the units and at the rate of the training ones. They may hold NaN.
+
+        Returns
+        -------
+        array of shape (count, classes)
+            Each row sums to 1.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If the windows are not shaped as in training.
+
+        Warns
+        -----
+        UserWarning
+            If a window has no live channel. Its memberships are equal.
+        """
         found = self._diagnose(X, novelty=False)
         _warn_unusable(found.status == "unusable", "have equal memberships and an arbitrary label")
         return found.memberships
 
     def diagnose(self, X: Any) -> Diagnosis:
-        """The labels and memberships, with what was repaired and whether to trust each."""
+        """Name each window's fault, and report what was repaired and whether to trust it.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, channels, samples)
+            Windows in the units and at the rate of the training ones. They may hold NaN.
+
+        Returns
+        -------
+        Diagnosis
+            The `labels`, `memberships`, `novelty`, `status` and `bad_readings`.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If the windows are not shaped as in training.
+        """
         return self._diagnose(X, novelty=True)
 
     def _diagnose(self, X: Any, novelty: bool) -> Diagnosis:
         check_is_fitted(self, "classifier_")
-        windows = as_windows(self, X)
+        windows = self._windows(X)
         memberships = np.empty((len(windows), len(self.classes_)))
         scores, dead = np.full(len(windows), np.nan), np.empty(windows.shape[:2], bool)
         bad = {kind: np.zeros(dead.shape, int) for kind in KINDS[1:]}
@@ -209,7 +319,7 @@ class FaultDiagnoser(ClassifierMixin, BaseEstimator):
     def _rows(self, features: Array, dead: Array) -> Array:
         """Features, with a dead channel's replaced by its usual ones."""
         by_channel = features.reshape(*dead.shape, -1)
-        return np.where(dead[..., None], self.usual_, by_channel).reshape(len(dead), -1)
+        return np.where(dead[..., None], self.mean_features_, by_channel).reshape(len(dead), -1)
 
     def _sources(self, codes: Array, usable: Array, rng: np.random.Generator) -> Array:
         """The window behind each corrupted copy. Classes get equal shares, as faults are rare."""
@@ -220,7 +330,6 @@ class FaultDiagnoser(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
         tags.classifier_tags.poor_score = True  # on tables, whose rows are not signals
         return tags
 

@@ -5,21 +5,29 @@ from typing import Any
 
 import numpy as np
 
+from ..learning.randomness import generator
+from ..learning.splits import stratified_mask
 from ..model.checks import Array
-from .signals import generator
 
 
 def hold_out_recordings(labels: Any, random_state: Any = None) -> Array:
-    """Which recordings to test on: a quarter of each class that has two or more.
+    """Choose recordings to test on: a quarter of each class that has two or more.
 
-    Windows of one recording resemble each other, so testing on some of them would flatter.
+    Windows of one recording resemble each other, so testing on some of them would be optimistic.
+
+    Parameters
+    ----------
+    labels : array-like of shape (recordings,)
+        Each recording's class.
+    random_state : int or RandomState, optional
+        Draws the recordings.
+
+    Returns
+    -------
+    bool array of shape (recordings,)
+        True for those to test on.
     """
-    labels, rng = np.asarray(labels), generator(random_state)
-    held = np.zeros(len(labels), bool)
-    for label in np.unique(labels):
-        members = rng.permutation(np.flatnonzero(labels == label))
-        held[members[: (len(members) + 2) // 4]] = True
-    return held
+    return stratified_mask(np.asarray(labels), generator(random_state))
 
 
 def confusion(true: Array, named: Array) -> tuple[list[str], Array]:

@@ -1,23 +1,25 @@
-"""SpectralFeatures: what a window sounds like, as a row of numbers."""
+"""SpectralFeatures: a window's spectrum, envelope and statistics, as a row of numbers."""
 
 from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 from scipy import fft
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..estimators.hyperparameters import hyperparameters
 from ..model import checks
 from ..model.checks import Array
-from .signals import as_windows, blocks
+from .signals import WindowEstimator, blocks
 
 STATISTICS = ("mean", "log_variance", "skewness", "log_kurtosis", "log_crest")
-FLOOR = 1e-12  # of the window's variance, so that silence has a logarithm
+FLOOR = 1e-12  # of the window's variance, so that an empty band has a logarithm
 TAPER = 0.25  # of the window, at each end
 
 
-class SpectralFeatures(TransformerMixin, BaseEstimator):
+@hyperparameters
+class SpectralFeatures(TransformerMixin, WindowEstimator):
     """Turns (count, channels, samples) into (count, features), channel after channel.
 
     Each channel gives its log power in bands, the same for its envelope, in which the rate of a
@@ -33,16 +35,36 @@ class SpectralFeatures(TransformerMixin, BaseEstimator):
     ----------
     edges_, envelope_edges_ : array
         Where the bands begin and end, in cycles per window.
+    variance_floor_ : array of shape (channels,)
+        Added to each window's variance, so that a constant one has features.
+    window_shape_ : (int, int)
+        The channels and samples of a training window.
     """
 
-    window_shape_: tuple[int, int]
-
-    def __init__(self, n_bands: int | None = None, n_envelope_bands: int | None = None) -> None:
-        self.n_bands = n_bands
-        self.n_envelope_bands = n_envelope_bands
+    n_bands: int | None = None
+    n_envelope_bands: int | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        windows = as_windows(self, X, fitting=True)
+        """Lay out the bands for windows of this shape.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, channels, samples)
+            Finite windows, as `SignalCleaner` leaves them.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If `X` is misshapen or not finite, or a setting is impossible.
+        """
+        windows = self._windows(X, fitting=True)
         channels, samples = self.window_shape_
         bands = max(min(160, 320 // channels), 32)
         envelope_bands = bands // 4
@@ -54,18 +76,53 @@ class SpectralFeatures(TransformerMixin, BaseEstimator):
         self.envelope_edges_ = band_edges(samples // 8, envelope_bands)
         variances = np.concatenate([block.var(axis=2) for _, block in _finite_blocks(windows)])
         usual = np.median(variances, axis=0)
-        self.silence_ = np.where(usual > 0, 1e-8 * usual, 1e-30)
+        self.variance_floor_ = np.where(usual > 0, 1e-8 * usual, 1e-30)
         return self
 
     def transform(self, X: Any) -> Array:
-        check_is_fitted(self)
-        windows = as_windows(self, X)
+        """Compute the features.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, channels, samples)
+            Finite windows, as `SignalCleaner` leaves them.
+
+        Returns
+        -------
+        array of shape (count, features)
+            In the order of `get_feature_names_out`.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If the windows are not finite, or not shaped as in training.
+        """
+        windows = self._windows(X)
         rows = np.empty((len(windows), windows.shape[1] * len(self._names())))
         for part, block in _finite_blocks(windows):
             rows[part] = self._describe(block).reshape(len(block), -1)
         return rows
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the features.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        array of str
+            Such as `channel0_band_12`, where the band starts at 12 cycles per window.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        """
         check_is_fitted(self)
         channels = range(self.window_shape_[0])
         return np.array([f"channel{c}_{name}" for c in channels for name in self._names()], object)
@@ -77,7 +134,7 @@ class SpectralFeatures(TransformerMixin, BaseEstimator):
     def _describe(self, block: Array) -> Array:
         samples = block.shape[2]
         mean = block.mean(axis=2, keepdims=True)
-        variance = block.var(axis=2, keepdims=True) + self.silence_[:, None]
+        variance = block.var(axis=2, keepdims=True) + self.variance_floor_[:, None]
         # At unit variance, single precision suffices whatever the units were.
         unit = ((block - mean) / np.sqrt(variance)).astype(np.float32)
         # A mostly flat taper, since an impact near an end counts as much as one in the middle.
@@ -106,7 +163,7 @@ class SpectralFeatures(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
+        tags.input_tags.allow_nan = False
         return tags
 
 

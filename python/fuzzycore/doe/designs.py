@@ -1,21 +1,18 @@
 """Full factorial designs, in natural units and coded from -1 to 1."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import check_random_state
 
+from ..learning.scaling import Scaler
 from ..model import checks
 from ..model.rows import default_names
 from .factors import Factors, read_factors
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_RUNS = 1_000_000
 
@@ -27,16 +24,36 @@ def full_factorial(
     coded: bool = False,
     random_state: Any = None,
 ) -> pd.DataFrame:
-    """Every combination of the factors' levels, with the last factor changing fastest.
+    """List every combination of the factors' levels, with the last factor changing fastest.
 
-    Each factor has a list of levels, or a number of them, spaced evenly from -1 to 1. With
-    `random_state` the runs are shuffled, as they should be for running.
+    Parameters
+    ----------
+    levels : dict or list
+        For each factor a list of levels, or a number of them, spaced evenly from -1 to 1. The
+        factors of a list are named x1, x2 and so on.
+    replicates : int
+        How often each setting is run.
+    coded : bool
+        Whether to give each numeric factor from -1 to 1, and not in its own units.
+    random_state : int or RandomState, optional
+        Shuffles the runs, as they should be for running.
 
+    Returns
+    -------
+    DataFrame
+        A row for each run, and a column for each factor.
+
+    Raises
+    ------
+    ValueError
+        If a factor has fewer than two levels or repeats one, or there are over 1,000,000
+        runs.
+
+    Examples
+    --------
     >>> full_factorial({"speed": [100, 250], "feed": 2}).to_numpy().tolist()
     [[100.0, -1.0], [100.0, 1.0], [250.0, -1.0], [250.0, 1.0]]
     """
-    import pandas as pd
-
     if not isinstance(levels, Mapping):
         levels = dict(zip(default_names("x", len(levels)), levels, strict=True))
     if not levels:
@@ -64,24 +81,59 @@ def _levels(name: str, given: Any) -> Any:
 
 
 def to_coded(X: Any, design: Any) -> Any:
-    """`X` with each factor running from -1 to 1 over its range in `design`. Categories stay."""
-    factors, middle, half = _scale(design)
-    return factors.rows((factors.read(X) - middle) / half)
+    """Code each factor from -1 to 1 over its range in a design.
+
+    Parameters
+    ----------
+    X : array-like or data frame of shape (rows, factors)
+        In natural units.
+    design : array-like or data frame
+        Runs in natural units, which give the ranges.
+
+    Returns
+    -------
+    array or DataFrame
+        In coded units, and a frame if `design` is one. Categories stay as they are.
+
+    Raises
+    ------
+    ValueError
+        If `X` lacks a factor or is not finite.
+    """
+    factors, scaler = _coding(design)
+    return factors.rows(scaler.transform(factors.read(X)))
 
 
 def to_natural(X: Any, design: Any) -> Any:
-    """Coded rows in the units of `design`.
+    """Turn coded rows into the units of a design.
 
+    Parameters
+    ----------
+    X : array-like or data frame of shape (rows, factors)
+        In coded units.
+    design : array-like or data frame
+        Runs in natural units, which give the ranges.
+
+    Returns
+    -------
+    array or DataFrame
+        In natural units, and a frame if `design` is one. Categories stay as they are.
+
+    Raises
+    ------
+    ValueError
+        If `X` lacks a factor or is not finite.
+
+    Examples
+    --------
     >>> to_natural([[0.0], [0.5]], design=[[100], [300]]).ravel()
     array([200., 250.])
     """
-    factors, middle, half = _scale(design)
-    return factors.rows(factors.read(X) * half + middle)
+    factors, scaler = _coding(design)
+    return factors.rows(scaler.inverse_transform(factors.read(X)))
 
 
-def _scale(design: Any) -> tuple[Factors, checks.Array, checks.Array]:
+def _coding(design: Any) -> tuple[Factors, Scaler]:
     factors, _ = read_factors(design)
-    middle, half = np.zeros(len(factors.low)), np.ones(len(factors.low))
-    numbers = [source.category < 0 for source in factors.encoding.sources]
-    middle[~factors.is_category], half[~factors.is_category] = np.array(factors.scale)[:, numbers]
-    return factors, middle, half
+    ends = np.where(factors.is_category, [[-1], [1]], [factors.low, factors.high])
+    return factors, Scaler.coded(*ends)

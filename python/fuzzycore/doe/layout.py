@@ -6,8 +6,8 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils import check_random_state
 
+from ..learning.splits import Fold, group_folds
 from ..model.checks import Array
 
 MOST_LEVELS = 20
@@ -17,7 +17,7 @@ LEAST_FILL = 0.25  # of the combinations, where a factor has more levels than th
 SAME_LEVEL = 1e-9  # of the range: 0.1 + 0.2 is the level 0.3
 
 
-class Layout(NamedTuple):
+class DesignLayout(NamedTuple):
     levels: list[Array]
     """Each factor's, in rising order."""
     settings: Array
@@ -26,7 +26,7 @@ class Layout(NamedTuple):
     """(runs,): replicates share a setting."""
 
 
-def layout_of(values: Array) -> Layout:
+def layout_of(values: Array) -> DesignLayout:
     levels = []
     for column in values.T:
         distinct = np.unique(column)
@@ -36,7 +36,7 @@ def layout_of(values: Array) -> Layout:
         for own, column in zip(levels, values.T, strict=True)
     ]
     settings, setting_of = np.unique(np.transpose(numbers), axis=0, return_inverse=True)
-    return Layout(levels, settings, setting_of.ravel())
+    return DesignLayout(levels, settings, setting_of.ravel())
 
 
 def why_not_factorial(values: Array, names: Sequence[str]) -> str | None:
@@ -72,10 +72,10 @@ def require_factorial(values: Array, names: Sequence[str]) -> None:
         )
 
 
-def folds_of(values: Array, count: int, random_state: Any) -> list[Array]:
-    """A mask of the runs that each fold holds out. The order of the runs does not matter.
+def folds_of(values: Array, count: int, random_state: Any) -> list[Fold]:
+    """Folds of the settings. The order of the runs does not matter.
 
-    Replicates leave together, or a model would be praised for repeating a run that it has seen.
+    Replicates leave together, or a model would be scored on repeating a run that it has seen.
     A centre point, known by having more replicates than any other setting and at least three times
     the usual number, never leaves: a composite design cannot tell its squares apart without it.
     """
@@ -86,6 +86,4 @@ def folds_of(values: Array, count: int, random_state: Any) -> list[Array]:
             f"holding runs out takes at least 3 different settings, and there are {len(sizes)}"
         )
     leaves = (sizes <= np.sort(sizes)[-2]) | (sizes < 3 * np.median(sizes))
-    fold_of = np.full(len(sizes), -1)
-    fold_of[leaves] = check_random_state(random_state).permutation(leaves.sum()) % count
-    return [fold_of[setting_of] == fold for fold in range(fold_of.max() + 1)]
+    return group_folds(setting_of, leaves, count, random_state)

@@ -1,26 +1,30 @@
-"""Small tanh networks, trained by Levenberg-Marquardt from many starts at once.
+"""Small tanh networks, trained by Levenberg-Marquardt from many starts at once."""
 
-A stack of networks is (starts, weights), layer after layer. A layer is (inputs + 1, units), and
-its last line holds the biases.
-"""
-
-from itertools import pairwise
+import math
+from dataclasses import KW_ONLY
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
 
+from ..estimators.hyperparameters import hyperparameters
 from ..learning.budget import require_room
+from ..learning.marquardt import DampingRule, marquardt_step
+from ..learning.network import TANH, forward, jacobian
+from ..learning.scaling import Scaler
 from ..model import checks
 from ..model.checks import Array
 from .coded import CodedRegressor
 from .factors import Factors, read_held, read_runs
 from .layout import folds_of
 
-FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1e-3, 1e-9, 1e10
+FIRST_DAMPING, LEAST_DAMPING = 1e-3, 1e-9
+DAMPING = DampingRule(growth=10, relief=10, tries=20)
 HELD_OUT = 6  # one setting in so many, where no validation runs are given
 
 
+@hyperparameters
 class TanhNetwork(CodedRegressor):
     """The best, on validation runs, of `n_starts` networks with tanh units and a linear output.
 
@@ -29,36 +33,55 @@ class TanhNetwork(CodedRegressor):
     hidden : int or tuple of int
         The units in each hidden layer: (4, 2) on three factors is the network 3-4-2-1.
     n_starts : int
+        Networks that are trained, each from its own random weights.
     max_epochs : int
+        Steps of Levenberg-Marquardt, for each start.
     patience : int
         A start ends when so many epochs have not bettered its validation error.
     random_state : int or RandomState
+        Draws the starts, and any runs that are held out.
 
     Attributes
     ----------
     layers_ : list of arrays
         Each is (inputs + 1, units), biases last. They lead from coded factors to the response.
     validation_mse_ : float
-        The least among all starts and epochs, so it flatters.
+        The least among all starts and epochs, so it is optimistic.
+    n_features_in_ : int
+        The number of factors.
     """
 
-    def __init__(
-        self,
-        hidden: int | tuple[int, ...] = 8,
-        *,
-        n_starts: int = 50,
-        max_epochs: int = 200,
-        patience: int = 6,
-        random_state: Any = 0,
-    ) -> None:
-        self.hidden = hidden
-        self.n_starts = n_starts
-        self.max_epochs = max_epochs
-        self.patience = patience
-        self.random_state = random_state
+    hidden: int | tuple[int, ...] = 8
+    _: KW_ONLY
+    n_starts: int = 50
+    max_epochs: int = 200
+    patience: int = 6
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
-        """Without `X_val` and `y_val`, a sixth of the settings is held out to serve as them."""
+        """Train every start, and keep the best.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (runs, factors)
+            The settings, in natural units. Text columns are categories.
+        y : array-like of shape (runs,)
+            The response.
+        X_val, y_val : array-like, optional
+            Validation runs, which choose the start and the epoch. Without them, a sixth of the
+            settings is held out.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If the runs are misshapen or not finite, or a setting is impossible; or if training
+            would need over 1 GB.
+        """
         hidden = [checks.whole("hidden", units, 1) for units in np.ravel(self.hidden).tolist()]
         for name in ("n_starts", "max_epochs", "patience"):
             checks.whole(name, getattr(self, name), 1)
@@ -67,10 +90,9 @@ class TanhNetwork(CodedRegressor):
         if held := read_held(factors, X_val, y_val):
             parts = [(values, y), (held.values, held.y)]
         else:
-            out = folds_of(values, HELD_OUT, random)[0]
-            parts = [(values[~out], y[~out]), (values[out], y[out])]
-        origin, unit = y.mean(), y.std() or 1.0
-        train, validation = ((factors.coded(rows), (own - origin) / unit) for rows, own in parts)
+            parts = [(values[rows], y[rows]) for rows in folds_of(values, HELD_OUT, random)[0]]
+        scaler = Scaler.standard(y)
+        train, validation = ((factors.coded(rows), scaler.transform(own)) for rows, own in parts)
 
         sizes = [train[0].shape[1], *hidden, 1]
         shapes = [(inputs + 1, units) for inputs, units in pairwise(sizes)]
@@ -86,9 +108,9 @@ class TanhNetwork(CodedRegressor):
         stack, errors = self._descend(stack, shapes, train, validation)
         best = errors.argmin()
         self.layers_ = [layer[0].copy() for layer in _layers(stack[[best]], shapes)]
-        self.layers_[-1] *= unit
-        self.layers_[-1][-1] += origin
-        self.validation_mse_ = float(errors[best] * unit**2)
+        self.layers_[-1] *= scaler.scale
+        self.layers_[-1][-1] += scaler.origin
+        self.validation_mse_ = float(errors[best] * scaler.scale**2)
         self._note_factors(factors)
         return self
 
@@ -102,55 +124,39 @@ class TanhNetwork(CodedRegressor):
         """Each start's weights at its best epoch, and their validation MSE."""
 
         def mse(weights: Array, X: Array, y: Array) -> Array:
-            return np.mean((_signals(_layers(weights, shapes), X)[-1][..., 0] - y) ** 2, axis=1)
+            outputs = forward(_layers(weights, shapes), X, TANH)[-1][..., 0]
+            return np.mean((outputs - y) ** 2, axis=1)
+
+        def accept(some: Array, steps: Array) -> Array:
+            moved = stack[live[some]] + steps
+            fell = mse(moved, *train) < before[some]
+            stack[live[some[fell]]] = moved[fell]
+            return fell
 
         kept, least = stack.copy(), mse(stack, *validation)
+        live, stale = np.arange(len(stack)), np.zeros(len(stack), int)
         damping = np.full(len(stack), FIRST_DAMPING)
-        epochs, stale = np.zeros((2, len(stack)), int)
-        live = np.arange(len(stack))
-        while len(live):
-            outputs, slopes = _jacobians(_layers(stack[live], shapes), train[0])
-            misses, across = train[1] - outputs, slopes.transpose(0, 2, 1)
-            gram = across @ slopes + damping[live, None, None] * np.eye(stack.shape[1])
-            moved = stack[live] + np.linalg.solve(gram, across @ misses[..., None])[..., 0]
-            fell = mse(moved, *train) < np.mean(misses**2, axis=1)
-            damping[live] = np.maximum(damping[live] * np.where(fell, 0.1, 10), LEAST_DAMPING)
-            stepped = live[fell]
-            stack[stepped] = moved[fell]
-            epochs[stepped] += 1
-            errors = mse(moved, *validation)[fell]
-            better = errors < least[stepped]
-            stale[stepped] = np.where(better, 0, stale[stepped] + 1)
-            kept[stepped[better]], least[stepped[better]] = stack[stepped[better]], errors[better]
-            going = (epochs < self.max_epochs) & (stale < self.patience) & (damping < MOST_DAMPING)
-            live = np.flatnonzero(going)
+        for _ in range(self.max_epochs):
+            outputs, slopes = jacobian(_layers(stack[live], shapes), train[0], TANH)
+            residuals, across = train[1] - outputs, slopes.transpose(0, 2, 1)
+            before, descents = np.mean(residuals**2, axis=1), across @ residuals[..., None]
+            stuck = marquardt_step(across @ slopes, descents[..., 0], damping, DAMPING, accept)
+            errors = mse(stack[live], *validation)
+            better = errors < least[live]
+            kept[live[better]], least[live[better]] = stack[live[better]], errors[better]
+            stale = np.where(better, 0, stale + 1)
+            stale[stuck] = self.patience
+            going = stale < self.patience
+            live, stale, damping = live[going], stale[going], damping[going].clip(LEAST_DAMPING)
+            if not len(live):
+                break
         return kept, least
 
     def _respond(self, factors: Factors, coded: Array) -> Array:
-        return _signals([layer[None] for layer in self.layers_], coded)[-1].ravel()
+        return forward(self.layers_, coded, TANH)[-1].ravel()
 
 
 def _layers(stack: Array, shapes: list[tuple[int, int]]) -> list[Array]:
-    parts = np.split(stack, np.cumsum([lines * units for lines, units in shapes[:-1]]), axis=1)
-    return [part.reshape(len(stack), *shape) for part, shape in zip(parts, shapes, strict=True)]
-
-
-def _signals(layers: list[Array], X: Array) -> list[Array]:
-    """What enters each layer, and then the output, each (starts, rows, units)."""
-    signals = [np.broadcast_to(X, (len(layers[0]), *X.shape))]
-    for layer in layers:
-        total = signals[-1] @ layer[:, :-1] + layer[:, -1:]
-        signals.append(total if layer is layers[-1] else np.tanh(total))
-    return signals
-
-
-def _jacobians(layers: list[Array], X: Array) -> tuple[Array, Array]:
-    """The outputs, (starts, rows), and their derivatives, (starts, rows, weights)."""
-    *entering, outputs = _signals(layers, X)
-    effect = np.ones_like(outputs)  # of each unit's total on the output
-    parts: list[Array] = []
-    for layer, signal in zip(layers[::-1], entering[::-1], strict=True):
-        by_weight = signal[..., None] * effect[:, :, None]
-        parts = [by_weight.reshape(*signal.shape[:2], -1), effect, *parts]
-        effect = effect @ layer[:, :-1].transpose(0, 2, 1) * (1 - signal**2)
-    return outputs[..., 0], np.concatenate(parts, axis=2)
+    """Views of a stack of networks, (starts, weights), which holds layer after layer."""
+    ends = pairwise(accumulate(map(math.prod, shapes), initial=0))
+    return [stack[:, a:b].reshape(-1, *shape) for (a, b), shape in zip(ends, shapes, strict=True)]

@@ -1,55 +1,76 @@
 """Methods ranked by their error on runs that had no part in fitting or choosing them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from ..learning.metrics import r_squared, rmse
 from ..learning.problem import Progress
 from ..model import checks
 from ..model.checks import Array
-from ..reporting.metrics import rmse
 from .anfis import FactorialAnfis, GridAnfis
 from .factors import Runs, read_held, read_runs
 from .layout import folds_of
 from .network import TanhNetwork
 from .surface import ResponseSurface
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 MOST_OVERSHOOT = 0.2  # a parabola through three even levels overshoots by 0.125 at most
 PROBES = 2000
 
 
 class Ranking(NamedTuple):
+    """What `rank` returns.
+
+    Attributes
+    ----------
+    table : DataFrame
+        Best first: `rmse`, its `std_error`, `mae`, `r2` and `squared_correlation` on unseen runs,
+        the `validation_rmse` by which a searched model chose itself, and its `overshoot`: how far
+        it leaves the measured range between runs, as a share of that range.
+    models : dict
+        By name, fitted on all but the test runs, in the table's order.
+    measured : array
+        The response of the unseen runs.
+    predictions : dict of arrays
+        By name, each model's for those runs.
+    failures : dict of str
+        Why each method that is not in the table could not be fitted.
+    trusted : list of str
+        The names in order, with those last that overshoot by over a fifth.
+    """
+
     table: pd.DataFrame
-    """Best first: `rmse`, its `std_error`, `mae`, `r2` and `squared_correlation` on unseen runs,
-    the `validation_rmse` by which a searched model chose itself, and its `overshoot`: how far it
-    leaves the measured range between runs, as a share of that range."""
     models: dict[str, Any]
-    """Fitted on all but the test runs, in the table's order."""
     measured: Array
     predictions: dict[str, Array]
-    """Of the unseen runs, in the order of `measured`."""
     failures: dict[str, str]
-    """Why each method that is not in the table could not be fitted."""
 
     @property
     def trusted(self) -> list[str]:
-        """The names in order, with those last that swing wildly between runs.
+        """The names in order, with those last that overshoot far between runs.
 
-        Held-out runs lie on the design's levels, so their errors cannot show such swings.
+        Held-out runs lie on the design's levels, so their errors cannot show that.
         """
         return sorted(self.models, key=lambda name: self.table["overshoot"][name] > MOST_OVERSHOOT)
 
 
 def methods(random_state: Any = 0) -> dict[str, Any]:
-    """The unfitted models that `rank` compares by default, by name."""
+    """Make the models that `rank` compares by default.
+
+    Parameters
+    ----------
+    random_state : int or RandomState
+        Given to each model that takes one.
+
+    Returns
+    -------
+    dict
+        Unfitted estimators by name.
+    """
     seed = {"random_state": random_state}
     return {
         "factorial-anfis": FactorialAnfis(**seed),
@@ -72,7 +93,7 @@ def scores(predicted: Array, measured: Array) -> dict[str, float]:
         "rmse": error,
         "std_error": spread / (2 * error) if error else 0.0,
         "mae": np.abs(predicted - measured).mean(),
-        "r2": 1 - error**2 / measured.var() if np.ptp(measured) else np.nan,
+        "r2": r_squared(error**2, measured),
         "squared_correlation": np.corrcoef(predicted, measured)[0, 1] ** 2 if both_vary else np.nan,
     }
 
@@ -89,8 +110,6 @@ def overshoot(model: Any, runs: Runs) -> float:
 
 def fit_copy(model: Any, runs: Runs, validation: Runs | None) -> Any:
     """A model that takes no validation runs learns from them, so that all see the same data."""
-    import pandas as pd
-
     rows, values, y, held = runs.factors.rows, runs.values, runs.y, {}
     if validation and has_fit_parameter(model, "X_val"):
         held = {"X_val": rows(validation.values), "y_val": validation.y}
@@ -112,31 +131,59 @@ def rank(
     random_state: Any = 0,
     progress: Progress | None = None,
 ) -> Ranking:
-    """Fit `models`, which are any scikit-learn regressors, and rank them on unseen runs.
+    """Fit models, and rank them by their error on unseen runs.
 
-    Those are the test runs, if given. Otherwise each of `folds` parts of the design is predicted
-    by a model whose whole search was repeated without it.
+    Those are the test runs, if given. Otherwise each part of the design is predicted by a model
+    whose whole search was repeated without it.
+
+    Parameters
+    ----------
+    X : array-like or data frame of shape (runs, factors)
+        The settings, in natural units. Text columns are categories.
+    y : array-like of shape (runs,)
+        The response.
+    models : dict, optional
+        Any scikit-learn regressors by name; `methods()` if omitted.
+    X_val, y_val : array-like, optional
+        Validation runs. A model that takes none learns from them, so that all see the same data.
+    X_test, y_test : array-like, optional
+        The runs to rank on.
+    folds : int
+        Without test runs, the parts that are held out in turn.
+    random_state : int or RandomState
+        Deals the runs into folds, and seeds the default models.
+    progress : callable, optional
+        Called with the share of the work that is done.
+
+    Returns
+    -------
+    Ranking
+        The `table` of errors, the fitted `models`, their `predictions` and any `failures`.
+
+    Raises
+    ------
+    ValueError
+        If the runs are misshapen, not finite or too few to hold some out, or no model can be
+        fitted.
     """
-    import pandas as pd
-
     models = methods(random_state) if models is None else models
     if not models:
         raise ValueError("models must hold at least one model")
     runs = read_runs(X, y)
     validation = read_held(runs.factors, X_val, y_val)
     test = read_held(runs.factors, X_test, y_test, "test")
-    masks = [] if test else folds_of(runs.values, checks.whole("folds", folds, 2), random_state)
-    unseen = slice(None) if test else np.any(masks, axis=0)
+    splits = [] if test else folds_of(runs.values, checks.whole("folds", folds, 2), random_state)
+    unseen = slice(None) if test else np.sort(np.concatenate([fold.test for fold in splits]))
     measured = (test or runs).y[unseen]
     fitted, predictions, failures, lines = {}, {}, {}, {}
     for done, (name, model) in enumerate(models.items()):
         try:
             fitted[name] = fit_copy(model, runs, validation)
             found = runs.factors.respond(fitted[name], (test or runs).values).copy()
-            for fold, out in enumerate(masks):
+            for fold, (train, out) in enumerate(splits):
                 if progress:
-                    progress((done + (fold + 1) / (len(masks) + 1)) / len(models))
-                rest = runs._replace(values=runs.values[~out], y=runs.y[~out])
+                    progress((done + (fold + 1) / (len(splits) + 1)) / len(models))
+                rest = runs._replace(values=runs.values[train], y=runs.y[train])
                 found[out] = runs.factors.respond(
                     fit_copy(model, rest, validation), runs.values[out]
                 )

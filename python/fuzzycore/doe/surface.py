@@ -1,23 +1,21 @@
 """The second-order response surface, its analysis of variance and the selection of its terms."""
 
-from __future__ import annotations
-
 import warnings
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from scipy import stats
 from sklearn.utils.validation import check_is_fitted
 
+from ..estimators.hyperparameters import hyperparameters
 from ..learning.budget import require_room
 from ..model import checks
 from ..model.checks import Array
 from .coded import CodedRegressor
 from .factors import Factors, read_runs
 from .layout import layout_of
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Term = tuple[int, ...]
 """The factors that are multiplied: () is the intercept, and (2, 2) a square."""
@@ -26,6 +24,7 @@ SELECTIONS = ("p_value", "adjusted_r2", "aic", "bic")
 MOST_FACTORS = 20
 
 
+@hyperparameters
 class ResponseSurface(CodedRegressor):
     """Least squares on the coded factors, their products in pairs and their squares.
 
@@ -45,19 +44,47 @@ class ResponseSurface(CodedRegressor):
         Terms that these runs cannot tell from earlier ones, such as the square of a factor with
         two levels. They are left out.
     r2_, adjusted_r2_ : float
+        The share of variance explained, and the same allowing for the number of terms.
     rmse_ : float
-        The residual deviation, on the residual degrees of freedom.
+        The residual standard deviation, on the residual degrees of freedom.
+    standard_errors_, p_values_ : arrays
+        Of each coefficient.
+    labels_ : list of str
+        The name of each coefficient.
+    n_features_in_ : int
+        The number of factors.
 
+    Examples
+    --------
     >>> surface = ResponseSurface().fit([[10], [20], [30], [20]], [2, 1, 4, 1])
     >>> surface.coefficients()["coefficient"].round(6).to_dict()
     {'Intercept': 1.0, 'x1': 1.0, 'x1^2': 2.0}
     """
 
-    def __init__(self, selection: str | None = None, alpha: float = 0.05) -> None:
-        self.selection = selection
-        self.alpha = alpha
+    selection: str | None = None
+    alpha: float = 0.05
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit the surface, and select its terms if asked to.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (runs, factors)
+            The settings, in natural units. Text columns are categories.
+        y : array-like of shape (runs,)
+            The response.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        ValueError
+            If the runs are misshapen or not finite, or a setting is impossible; or if there are
+            over 20 factors.
+        """
         if self.selection is not None:
             checks.choice("selection", self.selection, SELECTIONS)
         checks.real("alpha", self.alpha, 0, 1)
@@ -91,17 +118,39 @@ class ResponseSurface(CodedRegressor):
         return self
 
     def coefficients(self) -> pd.DataFrame:
-        """In coded units. A category has one for each value but its last, which balances them."""
-        import pandas as pd
+        """Tabulate the coefficients, in coded units.
 
+        A category has one for each value but its last, which balances them.
+
+        Returns
+        -------
+        DataFrame
+            The `coefficient`, `std_error` and `p` of each term.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        """
         check_is_fitted(self)
         table = {"coefficient": self.coef_, "std_error": self.standard_errors_, "p": self.p_values_}
         return pd.DataFrame(table, self.labels_)
 
     def anova(self) -> pd.DataFrame:
-        """Each term is tested given all the others. Replicates add a test for lack of fit."""
-        import pandas as pd
+        """Tabulate the analysis of variance.
 
+        Each term is tested given all the others. Replicates add a test for lack of fit.
+
+        Returns
+        -------
+        DataFrame
+            The `df`, `sum_sq`, `mean_sq`, `F` and `p` of each source of variance.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        """
         check_is_fitted(self)
         table = pd.DataFrame(self.anova_, columns=["source", "df", "sum_sq", "mean_sq", "F", "p"])
         return table.set_index("source")
@@ -170,12 +219,10 @@ def _least_squares(blocks: dict[Term, Array], y: Array, without: Term | None = N
 def _anova(
     factors: Factors, blocks: dict[Term, Array], fit: Any, setting_of: Array
 ) -> list[tuple[Any, ...]]:
-    from scipy.stats import f
-
     def line(source: str, df: int, squares: Any, against: Any = None) -> tuple[Any, ...]:
         mean = np.float64(max(squares, 0)) / df if df else np.nan
         ratio = mean / against[3] if against else np.nan
-        p = f.sf(ratio, df, against[1]) if against else np.nan
+        p = stats.f.sf(ratio, df, against[1]) if against else np.nan
         return source, int(df), float(max(squares, 0)), float(mean), float(ratio), float(p)
 
     y = fit.model.endog

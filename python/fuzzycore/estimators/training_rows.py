@@ -6,8 +6,9 @@ from numbers import Integral, Number
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array
 
+from .. import __version__
 from ..model import checks
 from ..model.checks import Array
 from ..model.encoding import MAX_LAG, Encoding, is_named, label
@@ -17,7 +18,7 @@ MAX_CATEGORIES = 100
 LENIENT = {"dtype": np.float64, "ensure_all_finite": False}
 
 
-class Table(NamedTuple):
+class InputTable(NamedTuple):
     """The user's X, as model/encoding.py describes."""
 
     values: Array
@@ -29,20 +30,20 @@ class Table(NamedTuple):
         return self.names or default_names("x", self.values.shape[1])
 
 
-def read_inputs(X: Any) -> Table:
+def read_inputs(X: Any) -> InputTable:
     """Text and categorical columns of a data frame are categories."""
     # One kind of sparse array is also a mapping; check_array refuses it below.
     labels = column_labels(X)
     if not (is_named(X) and labels and all(isinstance(name, str) for name in labels)):
         values = check_array(X, input_name="X", **LENIENT)
         Rows(values, values.shape[1], None).require_finite(0, len(values))
-        return Table(values, None, {})
+        return InputTable(values, None, {})
     names = checks.names("X", labels, len(labels)) or ()
     categories = {name: found for name in names if (found := _categories(name, X[name]))}
     values = Encoding(names, categories, {}).table(X)
     if not len(values):
         raise ValueError("X has no rows")
-    return Table(values, names, categories)
+    return InputTable(values, names, categories)
 
 
 def _categories(name: str, column: Any) -> tuple[str, ...]:
@@ -123,10 +124,6 @@ def read_weights(sample_weight: Any, rows: int) -> Array:
     return weights
 
 
-def read_seed(random_state: Any) -> int:
-    return int(check_random_state(random_state).randint(2**31 - 1))
-
-
 def column_name(argument: str, key: Any, columns: tuple[str, ...]) -> str:
     """The column with that name, or at that position."""
     if isinstance(key, Integral) and -len(columns) <= int(key) < len(columns):
@@ -138,7 +135,7 @@ def column_name(argument: str, key: Any, columns: tuple[str, ...]) -> str:
     return key
 
 
-def read_lags(lags: Any, table: Table) -> dict[str, tuple[int, ...]]:
+def read_lags(lags: Any, table: InputTable) -> dict[str, tuple[int, ...]]:
     """A number n stands for 0 to n; given alone, it applies to every column of numbers."""
     if lags is None:
         return {}
@@ -154,6 +151,11 @@ def read_lags(lags: Any, table: Table) -> dict[str, tuple[int, ...]]:
         found[column_name("lags", key, table.columns)] = steps
     checks.within_limits(1, max(1, sum(map(len, found.values()))))
     return {name: steps for name, steps in found.items() if steps != (0,)}
+
+
+def provenance_of(random_state: Any, rows: int, data_sha256: str) -> dict[str, Any]:
+    seed = int(random_state) if isinstance(random_state, Integral) else None
+    return {"version": __version__, "seed": seed, "rows": rows, "data_sha256": data_sha256}
 
 
 def digest(*arrays: Array) -> str:

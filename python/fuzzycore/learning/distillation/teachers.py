@@ -1,20 +1,19 @@
 """The unlike learners that make up the default solver's committee."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from ..model.checks import Array
-from .adam import adam
+from ...model.checks import Array
+from ..adam import adam
+from ..levenberg import levenberg_marquardt
+from ..placement import overlapping, safe_rule_count
+from ..problem import Problem
+from ..scaling import Scaler
+from ..start import first_system
+from ..validation import Learn, Predict
 from .gaussian_process import GaussianProcess
-from .levenberg import levenberg_marquardt
-from .placement import few, overlapping
-from .problem import Problem
-from .start import first_system
-
-Predict: TypeAlias = Callable[[Array], Array]
 
 SMALL = 350  # rows
 MOST_RETUNED_VALUES = 20_000
@@ -23,18 +22,18 @@ MOST_TREE_VALUES = 2_000_000
 MOST_LM_ROWS = 4000
 MOST_LOG_ROWS = 2000
 SKEWED = 0.8
-LOG_OFFSET = 0.7  # deviations below the least value
+LOG_OFFSET = 0.7  # standard deviations below the least value
 
 
 class Teacher(NamedTuple):
-    fit: Callable[[Problem], Predict]
+    fit: Learn
     folds: int = 5
     """More leave each fit nearer to one on every row, and are used where they are cheap."""
     averaged: bool = False
-    """Whether it votes by its fits to the folds, which differ by chance, or by one to every row."""
+    """Whether it predicts by the mean of its fits to the folds, or by one fit to every row."""
     repeats: int = 1
     """Of the cross-validation, which must then hold out every row."""
-    flattery: float = 0
+    optimism: float = 0
     """The share by which its held-out errors are too small, as it was tuned on every row."""
 
 
@@ -42,7 +41,7 @@ def teachers_for(problem: Problem) -> list[Teacher]:
     rows = len(problem.X)
     smooth, rough = (GaussianProcess(problem, rough=form) for form in (False, True))
     teachers = [Teacher(_line), _process(smooth, rows)]
-    if rough.akaike < smooth.akaike:  # it must earn its settings, as following it takes many rules
+    if rough.akaike < smooth.akaike:  # it must earn its place, as following it takes many rules
         teachers.append(_process(rough, rows))
     if rows < FEWEST_TREE_ROWS:
         return teachers
@@ -63,8 +62,8 @@ def _process(tuned: GaussianProcess, rows: int) -> Teacher:
     """On few rows it is tuned afresh for each fold, unless very many inputs make that slow."""
     if rows <= SMALL and rows * len(tuned.knots) <= MOST_RETUNED_VALUES:
         return Teacher(lambda part: GaussianProcess(part, rough=tuned.rough).fit(part), 10)
-    flattery = min(len(tuned.settings) / rows / 2, 0.3)
-    return Teacher(tuned.fit, 15 if rows <= 1300 else 5, flattery=flattery)
+    optimism = min(len(tuned.theta) / rows / 2, 0.3)
+    return Teacher(tuned.fit, 15 if rows <= 1300 else 5, optimism=optimism)
 
 
 class _LogScale:
@@ -74,13 +73,13 @@ class _LogScale:
         self.sign = np.sign(np.mean(problem.Y**3))
         self.origin = (self.sign * problem.Y).min() - LOG_OFFSET
         logs = np.log(self.sign * problem.Y - self.origin)
-        self.mean, self.deviation, self.most = logs.mean(), logs.std(), logs.max() + 1
+        self.scaler, self.most = Scaler(logs.mean(), logs.std()), logs.max() + 1
 
     def of(self, problem: Problem) -> Problem:
         logs = np.log(self.sign * problem.Y - self.origin)
-        return replace(problem, Y=(logs - self.mean) / self.deviation)
+        return replace(problem, Y=self.scaler.transform(logs))
 
-    def wrap(self, fit: Callable[[Problem], Predict]) -> Callable[[Problem], Predict]:
+    def wrap(self, fit: Learn) -> Learn:
         def wrapped(problem: Problem) -> Predict:
             predict = fit(self.of(problem))
             return lambda X: self._back(predict(X))
@@ -88,7 +87,7 @@ class _LogScale:
         return wrapped
 
     def _back(self, values: Array) -> Array:
-        logs = np.minimum(self.mean + self.deviation * values, self.most)
+        logs = np.minimum(self.scaler.inverse_transform(values), self.most)
         return self.sign * (self.origin + np.exp(logs))
 
 
@@ -121,7 +120,7 @@ def _trees(problem: Problem) -> Predict:
 
 def _rules(problem: Problem) -> Predict:
     rows, inputs = problem.X.shape
-    count = few(problem)
+    count = safe_rule_count(problem)
     precise = count >= 2 and rows <= MOST_LM_ROWS
     count = count if precise else int(np.clip(rows // (6 * inputs), 2, 64))
     start = first_system(problem, overlapping(problem, count), linear=True)
@@ -129,7 +128,7 @@ def _rules(problem: Problem) -> Predict:
         system = levenberg_marquardt(start, problem, 40).system
     else:
         steps = int(np.clip(rows // 2, 250, 400_000 // max(inputs, 20)))
-        system = adam(start, problem, steps, judge=problem.take(slice(1))).system
-    # Where rows are few, the rules' lines can run wild.
+        system = adam(start, problem, steps, monitor=problem.take(slice(1))).system
+    # Where rows are few, the rules' lines can extrapolate badly.
     low, high = problem.Y.min(), problem.Y.max()
     return lambda X: system.predict(X, 1).clip(low - 0.1 * (high - low), high + 0.1 * (high - low))
