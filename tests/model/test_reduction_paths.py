@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fuzzycore as fz
-from fuzzycore.learning.gradients import jacobian
+from fuzzycore.learning.gradients import TrainableSystem
 from fuzzycore.model import level_plan
 
 pytestmark = pytest.mark.usefixtures("variant")
@@ -77,7 +77,7 @@ def test_a_row_with_too_many_crossings_goes_level_by_level(linear, path, monkeyp
     system = make(12, MANY, linear)
     assert paths_of(system) == {"sweep", "sweep_fallback", path}
     expected = [fz.reference.gradient(system, x)[1] for x in X]
-    assert_allclose(jacobian(system, X)[1][0], expected, atol=1e-9)
+    assert_allclose(TrainableSystem(system).jacobian(X)[1][0], expected, atol=1e-9)
 
 
 def test_a_row_whose_squares_would_overflow_goes_level_by_level():

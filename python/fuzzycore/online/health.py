@@ -67,7 +67,7 @@ class Monitor:
     def saved(self) -> dict[str, Any]:
         return {
             "alarms": dict(self.alarms),
-            "outcomes": {outcome.value: count for outcome, count in self.outcomes.items()},
+            "outcomes": {one.value: count for one, count in self.outcomes.items() if count},
             "recent": np.fromiter(chain.from_iterable(self.recent), float).reshape(-1, 3),
         }
 
@@ -78,8 +78,7 @@ class Monitor:
             log.log(level, "%s: %s", word, ALARMS[name])
 
     def health(self, pending: int, checkpoint_failure: str | None) -> Health:
-        saved = self.saved()
-        errors, hits, own = saved["recent"].T
+        errors, hits, own = self.saved()["recent"].T
         alarms = [text for name, text in ALARMS.items() if self.alarms[name]]
         if checkpoint_failure:
             alarms.append(f"the checkpoint cannot be written: {checkpoint_failure}")
@@ -89,7 +88,7 @@ class Monitor:
             coverage=float(hits.mean()) if len(hits) else math.nan,
             model_rmse=_root_mean_square(own[~np.isnan(own)]),
             rejections=sum(self.outcomes[outcome] for outcome in REJECTED),
-            outcomes=saved["outcomes"],
+            outcomes={one.value: count for one, count in self.outcomes.items()},
             pending=pending,
             alarms=tuple(alarms),
         )

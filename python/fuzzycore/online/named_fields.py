@@ -19,7 +19,7 @@ SAVED_AS: dict[str, str] = {}
 @lru_cache(32)
 def listing(dtype: np.dtype[Any]) -> str:
     """Each field's name and number of doubles, as in "band.count:1 past.0.slope_input:16"."""
-    return " ".join(sorted(name for name, _ in _fields(dtype)))
+    return " ".join(sorted(_spans(dtype)))
 
 
 def to_table(array: Array) -> Array:
@@ -44,10 +44,15 @@ def as_doubles(array: Array) -> Array:
 @lru_cache(32)
 def _places(dtype: np.dtype[Any], fields: str) -> Array:
     """Where in an item each column of a table with those `fields` belongs."""
-    spans = dict(_fields(dtype))
+    spans = _spans(dtype)
     if sorted(fields.split()) != sorted(spans):
         raise ValueError("state does not fit this model")
     return np.concatenate([spans[name] for name in fields.split()])
+
+
+@lru_cache(32)
+def _spans(dtype: np.dtype[Any]) -> dict[str, Array]:
+    return dict(_fields(dtype))
 
 
 def _fields(dtype: np.dtype[Any], path: str = "", start: int = 0) -> Iterator[tuple[str, Array]]:
