@@ -23,7 +23,7 @@ class Runner(NamedTuple):
 
 
 def is_plain_type_1(system):
-    return system.has_plain_rules and not system.is_interval and not system.output_sets
+    return system.has_gaussian_rules and not system.is_interval and not system.output_sets
 
 
 def slopes_of(system):
@@ -150,7 +150,7 @@ def ex_fuzzy(system, batch):
 
 def pyit2fls(system, batch):
     """Uncertain means. It has no non-singleton inputs, consequent spreads or levels."""
-    plain = system.has_plain_rules and not (system.input_noise.any() or system.levels)
+    plain = system.has_gaussian_rules and not (system.input_noise.any() or system.levels)
     if not (plain and system.sets.mean_spreads.any()) or system.consequent_spreads.any():
         return None
     import pyit2fls as library

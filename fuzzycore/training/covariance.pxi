@@ -1,4 +1,4 @@
-# The covariance of learning/gaussian_process.py. Arguments arrive checked.
+# The covariance of learning/distillation/gaussian_process.py. Arguments arrive checked.
 
 from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy

@@ -39,7 +39,7 @@ def test_gradients_match_finite_differences(seed):
 def test_an_engine_follows_its_moving_parameters(seed):
     rng = np.random.default_rng(seed)
     system = trainable(rng)
-    if system.has_plain_rules:
+    if system.has_gaussian_rules:
         system = replace(system, weights=np.full(system.n_rules, 0.5))
     engine, x = build_engine(system, trainable=True), rng.random((40, system.n_inputs))
     engine.parameters[:] *= rng.uniform(0.9, 1.1, len(engine.parameters))

@@ -196,8 +196,10 @@ class FuzzyRegressor(IncrementalRegressor):
             if names not in (None, own):
                 raise ValueError(f"init has the inputs {own}, but X has the columns {names}")
             names, targets = own, targets or self.init.output_names
-        if not weights[encoding.depth :].any():
-            raise ValueError(f"lags reach back {encoding.depth} rows, and X has no more than that")
+        if not weights[encoding.max_lag :].any():
+            raise ValueError(
+                f"lags reach back {encoding.max_lag} rows, and X has no more than that"
+            )
         X = encoding.inputs(table.values)
         used = (weights > 0) & ~(np.isnan(X).any(axis=1) | np.isnan(Y).any(axis=1))
         if not used.any():

@@ -23,7 +23,8 @@ _LSEBPNN_FITTED = f"{_COLUMNS} mean_ scale_ layers_ solver_ prior_ loss_curve_"
 
 SCHEMA = {
     "Sets": Entry(
-        "model.sets.Sets", "inputs means mean_spreads sigmas shapes outlines heights names"
+        "model.sets.Sets",
+        "inputs means mean_spreads sigmas shapes outlines=parameters heights names",
     ),
     "OutputSets": Entry(
         "model.output_sets.OutputSets", "sets index negated implication aggregation points"
@@ -32,7 +33,7 @@ SCHEMA = {
     "FuzzySystem": Entry(
         "model.system.FuzzySystem",
         "sets rules consequents consequent_spreads slopes input_noise tnorm levels input_names "
-        "output_names extra_terms negated either weights omitted tconorm lower_noise "
+        "output_names extra_terms negated either=is_or weights omitted tconorm lower_noise "
         "consequent_names output_sets defuzzifier input_ranges output_ranges fallback",
     ),
     "Calibration": Entry("model.calibration.Calibration", "scores spread time_order"),

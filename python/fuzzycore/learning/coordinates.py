@@ -73,4 +73,4 @@ def has_own_sets(system: FuzzySystem) -> bool:
     """Whether the sets are Gaussians that form a table of rules by inputs."""
     table = np.arange(system.rules.size).reshape(system.rules.shape)
     in_place = ((system.rules == table) | (system.rules < 0)).all()
-    return system.has_plain_rules and len(system.sets) == table.size and bool(in_place)
+    return system.has_gaussian_rules and len(system.sets) == table.size and bool(in_place)

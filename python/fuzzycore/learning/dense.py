@@ -31,7 +31,7 @@ class DenseEpoch:
 
     @staticmethod
     def suits(system: FuzzySystem, rows: int) -> bool:
-        simple = system.has_plain_rules and not (system.is_interval or system.input_noise.any())
+        simple = system.has_gaussian_rules and not (system.is_interval or system.input_noise.any())
         return simple and system.tnorm == "product" and rows * system.n_rules <= MOST_FIRINGS
 
     def fire(self, vector: Array) -> bool:

@@ -69,7 +69,7 @@ def outputs_of(system: FuzzySystem, X: Array, n_threads: int | None = 1) -> Arra
 
 def with_penalty(system: FuzzySystem) -> FuzzySystem:
     """The system with PENALTY, and not NaN, as its output where no rule fires."""
-    if system.has_plain_rules and not system.on_grid:
+    if system.has_gaussian_rules and not system.on_grid:
         return system
     return replace(system, fallback=np.full(system.n_outputs, PENALTY))
 

@@ -16,7 +16,7 @@ from .rows import Rows, column_labels
 MAX_LAG = 10_000
 
 
-class Source(NamedTuple):
+class InputSource(NamedTuple):
     """Where one input of the system comes from."""
 
     name: str
@@ -62,7 +62,7 @@ class Encoding:
             for name, texts in categories.items()
         }
         self.sources = tuple(
-            Source(
+            InputSource(
                 name + (f"[t-{lag}]" if lag else "") + ("" if code < 0 else f"={text}"),
                 column,
                 checks.whole(f"a lag of {name!r}", lag, 0, MAX_LAG),
@@ -73,7 +73,7 @@ class Encoding:
             for lag in lags.get(name, (0,))
             for text, code in self.codes.get(name, {"": -1}).items()
         )
-        self.depth = max((source.lag for source in self.sources), default=0)
+        self.max_lag = max((source.lag for source in self.sources), default=0)
 
     def table(self, X: Any, *, strict: bool = True, argument: str = "X") -> Array:
         """Unless `strict`, missing values, infinities and unseen categories become NaN."""
@@ -114,14 +114,14 @@ class Encoding:
 
     def inputs(self, table: Array, earlier: Array | None = None) -> Array:
         """(rows, inputs), with NaN where a value is missing or lies before the `earlier` rows."""
-        if self.depth:
-            past = np.full((self.depth, table.shape[1]), np.nan)
+        if self.max_lag:
+            past = np.full((self.max_lag, table.shape[1]), np.nan)
             if earlier is not None and len(earlier):
-                past[-len(earlier) :] = earlier[-self.depth :]
+                past[-len(earlier) :] = earlier[-self.max_lag :]
             table = np.concatenate([past, table])
-        inputs = np.empty((len(self.sources), len(table) - self.depth))
+        inputs = np.empty((len(self.sources), len(table) - self.max_lag))
         for line, (_, column, lag, category) in zip(inputs, self.sources, strict=True):
-            values = table[self.depth - lag : len(table) - lag, column]
+            values = table[self.max_lag - lag : len(table) - lag, column]
             line[:] = values if category < 0 else (values == category) + 0 * values
         return inputs.T
 

@@ -59,7 +59,7 @@ def build_engine(system: SystemFields, *, trainable: bool = False) -> Any:
             interval=interval,
             minimum=system.tnorm == "min",
             linear=linear,
-            table=None if system.has_plain_rules else plan_table(system, moving=trainable),
+            table=None if system.has_gaussian_rules else plan_table(system, moving=trainable),
             levels=plan_levels(levels, system.n_rules, lines, averaged),
             defuzzifier=DEFUZZIFIERS.index(system.defuzzifier),
             relative_from=-relative_below(system) / math.log(2),
@@ -101,8 +101,8 @@ def plan_table(system: SystemFields, *, moving: bool = False) -> SimpleNamespace
     literal[is_negated] = len(sets) + place
 
     join = np.full(system.n_rules, JOINS.index(system.tnorm), np.intp)
-    if system.either is not None:
-        join[system.either] = JOINS.index(system.tconorm)
+    if system.is_or is not None:
+        join[system.is_or] = JOINS.index(system.tconorm)
     weight = np.zeros(system.n_rules)
     if system.weights is not None:
         with np.errstate(divide="ignore"):

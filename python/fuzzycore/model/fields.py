@@ -34,7 +34,7 @@ class SystemFields(Record):
     # What hand-written rules can add. None means that no rule or variable has it.
     extra_terms: Array | None = None
     negated: Array | None = None
-    either: Array | None = None
+    is_or: Array | None = None
     weights: Array | None = None
     omitted: Array | None = None
     tconorm: str = "max"
@@ -73,9 +73,9 @@ class SystemFields(Record):
         return self.rules if self.extra_terms is None else np.hstack([self.rules, self.extra_terms])
 
     @cached_property
-    def has_plain_rules(self) -> bool:
-        """Whether all are Gaussians joined by "and". Such rules never all stay silent."""
-        extras = (self.extra_terms, self.negated, self.either, self.weights, self.omitted)
+    def has_gaussian_rules(self) -> bool:
+        """Whether all are Gaussians joined by "and". Some such rule always fires."""
+        extras = (self.extra_terms, self.negated, self.is_or, self.weights, self.omitted)
         return all(extra is None for extra in (*extras, self.lower_noise, self.sets.shapes))
 
     @property

@@ -75,7 +75,7 @@ class Predictor(Record):
     [ True False] [4.]
 
     For one row at a time, `encoding.sources` says where each input comes from, `encoding.codes`
-    numbers the categories, and `encoding.depth` is how many earlier rows the lags reach.
+    numbers the categories, and `encoding.max_lag` is how many earlier rows the lags reach.
     """
 
     system: FuzzySystem
@@ -151,7 +151,7 @@ class Predictor(Record):
         return Encoding(self.columns, self.categories, self.lags, self.baseline)
 
     @cached_property
-    def is_plain(self) -> bool:
+    def has_no_encoding(self) -> bool:
         """Whether the system takes the user's rows as they are, and its output is the answer."""
         return self.columns == self.system.input_labels and not (
             self.categories or self.lags or self.baseline
@@ -179,7 +179,7 @@ class Predictor(Record):
         ValueError
             If the shape is wrong, a reading is not finite, or a category is new.
         """
-        if self.is_plain:
+        if self.has_no_encoding:
             check, system = self.validity.check, self.system
             if type(X) is np.ndarray and X.size < FEW_VALUES and check.passes(X):
                 return system.predict(X, n_threads)
@@ -316,10 +316,10 @@ class Predictor(Record):
 
     def remember(self, table: Array, earlier: Array | None = None) -> Array:
         """The last rows of `earlier` and `table`, as many as the lags of the next row reach."""
-        depth = self.encoding.depth
-        rows = table[max(len(table) - depth, 0) :]
+        max_lag = self.encoding.max_lag
+        rows = table[max(len(table) - max_lag, 0) :]
         rows = np.concatenate([rows] if earlier is None else [earlier, rows])
-        return rows[max(len(rows) - depth, 0) :]
+        return rows[max(len(rows) - max_lag, 0) :]
 
     def _map(
         self, answer: Callable[[Array, Array], Array], X: Any, history: Any, invalid: Any = np.nan
@@ -329,7 +329,7 @@ class Predictor(Record):
         A row that needs an invalid reading gets `invalid`, with a warning if that is NaN.
         """
         step = max(BLOCK_VALUES // self.system.n_inputs, 1)
-        if self.is_plain and self.system.input_names is None:
+        if self.has_no_encoding and self.system.input_names is None:
             rows = Rows(X, len(self.columns), None)  # its columns count by position
             count, tables = rows.count, rows.blocks(step)
         else:
@@ -337,7 +337,7 @@ class Predictor(Record):
         start, earlier, unanswered, cause = 0, None, 0, ""
         for read in tables:
             table = self.screened(read)
-            if not start and self.encoding.depth:
+            if not start and self.encoding.max_lag:
                 earlier = self._before(table, history)
             inputs = self.encoding.inputs(table, earlier)
             good: Any = slice(None)
@@ -377,7 +377,7 @@ class Predictor(Record):
     def _before(self, table: Array, history: Any) -> Array:
         past = table[:0] if history is None else self.encoding.table(history, argument="history")
         past = self.screened(past)
-        still = np.repeat((past if len(past) else table)[:1], self.encoding.depth, axis=0)
+        still = np.repeat((past if len(past) else table)[:1], self.encoding.max_lag, axis=0)
         return self.remember(past, still)
 
 

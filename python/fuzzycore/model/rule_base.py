@@ -56,7 +56,7 @@ class Clause(NamedTuple):
 class Rule(NamedTuple):
     conditions: list[Clause]
     conclusions: list[Clause]
-    either: bool = False
+    is_or: bool = False
     weight: float = 1.0
 
 
@@ -97,7 +97,7 @@ def assemble(base: RuleBase) -> dict[str, Any]:
         input_names=tuple(variable.name for variable in inputs),
         output_names=tuple(variable.name for variable in outputs),
         input_ranges=_ranges(inputs, arguments["sets"].extent),
-        either=np.array([rule.either for rule in rules]),
+        is_or=np.array([rule.is_or for rule in rules]),
         weights=np.array([rule.weight for rule in rules]),
     )
 
@@ -249,7 +249,7 @@ def disassemble(system: SystemFields, rules: Iterable[int] | None = None) -> Rul
                 for output in range(system.n_outputs)
                 if system.omitted is None or not system.omitted[i, output]
             ],
-            system.either is not None and bool(system.either[i]),
+            system.is_or is not None and bool(system.is_or[i]),
             1.0 if system.weights is None else float(system.weights[i]),
         )
         for i in chosen

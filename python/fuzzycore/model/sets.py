@@ -11,14 +11,14 @@ from .. import kernels
 from . import checks
 from .checks import Array
 from .record import Record
-from .shapes import CODES, SHAPES, Family, Outline
+from .shapes import CODES, SHAPES, Family, MembershipFunction
 
 
 class FuzzySet(NamedTuple):
     """One set, as made by the functions in `fuzzycore.shapes`."""
 
-    lower: Outline
-    upper: Outline
+    lower: MembershipFunction
+    upper: MembershipFunction
     height: float = 1.0
     """What the lower function is multiplied by."""
     mean_spread: float = 0.0
@@ -28,8 +28,9 @@ class FuzzySet(NamedTuple):
 class Sets(Record):
     """Each array has one entry per set. Without `shapes`, all are Gaussians with an uncertain mean.
 
-    Sets of other shapes also have a mean and a deviation, their centre and width. Replacing those
-    shifts and stretches the outlines, so that every shape changes its units in the same way.
+    Sets of other shapes also have a mean and a standard deviation, their centre and width.
+    Replacing those shifts and stretches the membership functions, so that every shape changes its
+    units in the same way.
     """
 
     inputs: Array
@@ -40,7 +41,7 @@ class Sets(Record):
     sigmas: Array
     shapes: Array | None = None
     """(sets, 2): the lower and the upper function's places in `shapes.SHAPES`."""
-    outlines: Array | None = None
+    parameters: Array | None = None
     """(sets, 2, 4): their parameters."""
     heights: Array | None = None
     """What each lower function is multiplied by."""
@@ -61,17 +62,17 @@ class Sets(Record):
             if len(set(named)) < len(named):
                 raise ValueError("names must differ among the sets of one variable")
         if self.shapes is not None:
-            self._settle_outlines()
+            self._settle_parameters()
 
-    def _settle_outlines(self) -> None:
+    def _settle_parameters(self) -> None:
         count = len(self)
         shapes = checks.indices("shapes", self.shapes, 2, 0, len(SHAPES))
         if shapes.shape != (count, 2):
             raise ValueError(f"shapes must have shape ({count}, 2), not {shapes.shape}")
         heights = checks.parameter("heights", self.heights, (count,), ">= 0")
         checks.require("heights", heights, heights <= 1, "at most 1")
-        outlines = checks.parameter("outlines", self.outlines, (count, 2, 4))
-        self._settle(shapes=shapes, heights=heights, outlines=outlines)
+        parameters = checks.parameter("parameters", self.parameters, (count, 2, 4))
+        self._settle(shapes=shapes, heights=heights, parameters=parameters)
         members = []
         for at, place in enumerate(zip(self.means.tolist(), self.sigmas.tolist(), strict=True)):
             lower, upper, *rest = self[at]
@@ -82,16 +83,16 @@ class Sets(Record):
             if (old := upper.place()) != place:
                 lower, upper = lower.moved(old, place), upper.moved(old, place)
             members.append(FuzzySet(lower, upper, *rest))
-        self._settle(**{key: checks.frozen(value) for key, value in _outlines(members).items()})
+        self._settle(**{key: checks.frozen(value) for key, value in _arrays_of(members).items()})
         self._require_nested(members)
 
     def _require_nested(self, members: list[FuzzySet]) -> None:
         """Compares the two functions at and beside their corners, and at points all around."""
         doubtful = [at for at, member in enumerate(members) if member.lower != member.upper]
-        if not doubtful or self.outlines is None:
+        if not doubtful or self.parameters is None:
             return
         centres, widths = self.means[doubtful, None], self.sigmas[doubtful, None]
-        corners = self.outlines[doubtful].reshape(-1, 8)
+        corners = self.parameters[doubtful].reshape(-1, 8)
         around = centres + widths * np.sinh(np.linspace(-4, 4, 80))
         points = np.hstack([around, corners - 1e-9 * widths, corners + 1e-9 * widths])
         grades = _grade(self.curves()[doubtful], points)
@@ -106,9 +107,9 @@ class Sets(Record):
     def of(
         cls, variables: Sequence[int], members: Sequence[FuzzySet], names: Sequence[str] = ()
     ) -> Self:
-        arrays: dict[str, Any] = _outlines(members)
+        arrays: dict[str, Any] = _arrays_of(members)
         if all(m.lower == m.upper and m.height == 1 and not m.upper.code for m in members):
-            del arrays["outlines"]
+            del arrays["parameters"]
         else:
             arrays["shapes"] = np.array([(m.lower.code, m.upper.code) for m in members])
             arrays["heights"] = [member.height for member in members]
@@ -124,13 +125,13 @@ class Sets(Record):
 
     def __getitem__(self, at: int) -> FuzzySet:
         spread = float(self.mean_spreads[at])
-        if self.shapes is None or self.outlines is None or self.heights is None:
-            outline = Outline(0, (float(self.means[at]), float(self.sigmas[at])))
-            return FuzzySet(outline, outline, 1.0, spread)
+        if self.shapes is None or self.parameters is None or self.heights is None:
+            function = MembershipFunction(0, (float(self.means[at]), float(self.sigmas[at])))
+            return FuzzySet(function, function, 1.0, spread)
         lower, upper = (
-            Outline(code, tuple(values[: len(SHAPES[code].roles)]))
+            MembershipFunction(code, tuple(values[: len(SHAPES[code].roles)]))
             for code, values in zip(
-                self.shapes[at].tolist(), self.outlines[at].tolist(), strict=True
+                self.shapes[at].tolist(), self.parameters[at].tolist(), strict=True
             )
         )
         return FuzzySet(lower, upper, float(self.heights[at]), spread)
@@ -144,12 +145,12 @@ class Sets(Record):
     def curves(self) -> Array:
         """(sets, 2): the kernels' Curve for each lower and upper function, without noise."""
         curves = kernels.struct_array("Curve", (len(self), 2), family=Family.GAUSSIAN.value)
-        if self.shapes is None or self.outlines is None or self.heights is None:
+        if self.shapes is None or self.parameters is None or self.heights is None:
             curves["a"], curves["b"] = self.means[:, None], self.sigmas[:, None]
         else:
             for code in set(self.shapes.ravel().tolist()):
                 shape, chosen = SHAPES[code], self.shapes == code
-                values = shape.curve(*self.outlines[chosen].T[: len(shape.roles)])
+                values = shape.curve(*self.parameters[chosen].T[: len(shape.roles)])
                 for field, value in zip(("family", *"abcd"), (shape.family, *values), strict=True):
                     curves[field][chosen] = value
             with np.errstate(divide="ignore"):
@@ -179,9 +180,9 @@ def make_set(shape: str, *parameters: float) -> FuzzySet:
         spread = checks.real("mean_spread", parameters[2], 0, closed=True)
         parameters = parameters[:2]
     parameters += (2,) * (shape == "bell" and len(parameters) == 2)
-    outline = Outline(CODES[shape], tuple(checks.finite(shape, parameters).tolist()))
-    outline.check()
-    return FuzzySet(outline, outline, mean_spread=spread)
+    function = MembershipFunction(CODES[shape], tuple(checks.finite(shape, parameters).tolist()))
+    function.check()
+    return FuzzySet(function, function, mean_spread=spread)
 
 
 def interval_set(lower: FuzzySet, upper: FuzzySet, height: float = 1) -> FuzzySet:
@@ -195,10 +196,14 @@ def interval_set(lower: FuzzySet, upper: FuzzySet, height: float = 1) -> FuzzySe
     return joined
 
 
-def _outlines(members: Sequence[FuzzySet]) -> dict[str, Array]:
+def _arrays_of(members: Sequence[FuzzySet]) -> dict[str, Array]:
     places = np.array([member.upper.place() for member in members]).reshape(-1, 2)
-    outlines = [[(*outline.parameters, 0, 0)[:4] for outline in m[:2]] for m in members]
-    return {"means": places[:, 0], "sigmas": places[:, 1], "outlines": np.array(outlines, float)}
+    parameters = [[(*function.parameters, 0, 0)[:4] for function in m[:2]] for m in members]
+    return {
+        "means": places[:, 0],
+        "sigmas": places[:, 1],
+        "parameters": np.array(parameters, float),
+    }
 
 
 def _grade(curves: Array, points: Array) -> Array:

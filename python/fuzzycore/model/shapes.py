@@ -44,7 +44,7 @@ SHAPES = (
 CODES = {shape.name: code for code, shape in enumerate(SHAPES)}
 
 
-class Outline(NamedTuple):
+class MembershipFunction(NamedTuple):
     """One membership function."""
 
     code: int
@@ -73,13 +73,13 @@ class Outline(NamedTuple):
                 raise ValueError(f"{self} must have its corners in rising order")
 
     def place(self) -> tuple[float, float]:
-        """Its centre and its width, which for a Gaussian are the mean and the deviation."""
+        """Its centre and width, which for a Gaussian are the mean and the standard deviation."""
         positions = self._with("P")
         widths = self._with("W") + [2 / abs(rate) for rate in self._with("R") if abs(rate) > 1e-280]
         width = (max(positions) - min(positions)) / 4 + max(widths, default=0)
         return sum(positions) / len(positions), width or 1.0
 
-    def moved(self, old: tuple[float, float], new: tuple[float, float]) -> "Outline":
+    def moved(self, old: tuple[float, float], new: tuple[float, float]) -> "MembershipFunction":
         """Shifted and stretched as from one place to another."""
         stretch = new[1] / old[1]
         values = [
@@ -91,7 +91,7 @@ class Outline(NamedTuple):
             }[role]
             for role, value in zip(self.shape.roles, self.parameters, strict=True)
         ]
-        return Outline(self.code, tuple(values))
+        return MembershipFunction(self.code, tuple(values))
 
     def _with(self, role: str) -> list[float]:
         return [v for r, v in zip(self.shape.roles, self.parameters, strict=True) if r == role]

@@ -52,7 +52,7 @@ class FuzzySystem(SystemFields):
         Further sets, for rules that name an input more than once, or -1.
     negated : array of bool shaped like `terms`, optional
         Where a rule asks for "not" the set.
-    either : (rules,) array of bool, optional
+    is_or : (rules,) array of bool, optional
         Where a rule joins its terms by "or".
     weights : (rules,) array, optional
         From 0 to 1, what each firing is multiplied by.
@@ -393,7 +393,7 @@ class FuzzySystem(SystemFields):
                 )
 
         over_rows(work, rows.count, self.n_inputs, self._row_ns, n_threads)
-        if not is_firing and (self.on_grid or not self.has_plain_rules):
+        if not is_firing and (self.on_grid or not self.has_gaussian_rules):
             warn_of_unanswered_rows(self, rows, first, self._shares)
         if self.n_outputs == 1 and not is_firing:
             return first.ravel(), second.ravel()

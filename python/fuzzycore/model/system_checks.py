@@ -60,7 +60,7 @@ def _rules(system: SystemFields) -> dict[str, Any]:
         "rules": rules,
         "extra_terms": extra,
         "negated": checks.flags("negated", system.negated, (count, terms)),
-        "either": checks.flags("either", system.either, (count,)),
+        "is_or": checks.flags("is_or", system.is_or, (count,)),
         "weights": weights,
         "tnorm": checks.choice("tnorm", system.tnorm, TNORMS),
         "tconorm": checks.choice("tconorm", system.tconorm, TCONORMS),

@@ -54,14 +54,14 @@ def readings(x: Any, predictor: Predictor) -> list[float]:
     return row
 
 
-def plain_key(key: Any) -> Any:
+def builtin_key(key: Any) -> Any:
     """A key that a checkpoint can hold, and that is equal for equal keys."""
     if isinstance(key, np.datetime64):
         key = key.astype("datetime64[us]")
     if isinstance(key, np.generic):
         key = key.item()
     if isinstance(key, tuple):
-        return tuple(map(plain_key, key))
+        return tuple(map(builtin_key, key))
     if isinstance(key, datetime):
         return ("<time>", key.isoformat())
     if key is None or isinstance(key, str | int) or (isinstance(key, float) and key == key):

@@ -8,7 +8,7 @@ from .. import kernels
 from ..formats.atomic import PathLike
 from ..model import checks
 from ..model.encoding import label
-from .arguments import number, plain_key, readings, seconds
+from .arguments import builtin_key, number, readings, seconds
 from .health import REJECTED, Health, Monitor, log
 from .keys import KeyIndex
 from .outcomes import Estimate, Flag, MeasurementOutcome, describe
@@ -140,7 +140,7 @@ class SoftSensor(SensorSettings):
             If `x` has the wrong shape or none of the model's columns, or `time` is not a time.
         """
         if type(key) is not str and type(key) is not int and key is not None:
-            key = plain_key(key)
+            key = builtin_key(key)
         if group is not None:
             group = group.strip() or None if type(group) is str else label(group)
         if type(time) is not float or time - time:
@@ -201,7 +201,7 @@ class SoftSensor(SensorSettings):
             If `x` has the wrong shape or none of the model's columns.
         """
         if type(key) is not str and type(key) is not int:
-            key = plain_key(key)
+            key = builtin_key(key)
         value = measured if type(measured) is float else number(measured)
         row = None if x is None else readings(x, self.model)
         with self._lock:
@@ -319,7 +319,7 @@ class SoftSensor(SensorSettings):
             return vars(self)["state"]
         with self._lock:
             keys = self._keys
-            first = max(keys.first_row() - max(self.model.encoding.depth, 1), 0)
+            first = max(keys.first_row() - max(self.model.encoding.max_lag, 1), 0)
             records = [record for _, _, record in keys.pending.values()]
             return {
                 **self._arrays.saved(range(first, keys.row + 1), len(keys.groups), records),
@@ -400,7 +400,7 @@ class SoftSensor(SensorSettings):
 
     def _start(self, state: dict[str, Any] | None) -> None:
         keys, method = KeyIndex(self.max_pending, self.max_groups), None
-        rows = self.max_pending + self.model.encoding.depth + 2
+        rows = self.max_pending + self.model.encoding.max_lag + 2
         groups = max(self.max_groups, len(state["groups"]) if state else 0)
         arrays = SensorState(self._plan, rows, groups)
         if self.method != "kalman":

@@ -22,7 +22,7 @@ def per_rule(system: FuzzySystem, squares: Array) -> Array:
 def log_firings(system: FuzzySystem, X: Array) -> Array:
     """(2, rows, rules): the logarithms of the lower and the upper firings."""
     conjunction = np.min if system.tnorm == "min" else np.sum
-    if system.has_plain_rules:
+    if system.has_gaussian_rules:
         both = [conjunction(-per_rule(system, z2) / 2, axis=2) for z2 in set_squares(system, X)]
         return np.maximum(both, -1e200 / 2)
 
@@ -36,9 +36,9 @@ def log_firings(system: FuzzySystem, X: Array) -> Array:
         if system.negated is not None:
             terms = np.where(system.negated, np.log1p(-np.exp(terms[::-1])), terms)
         logs = conjunction(np.where(system.terms >= 0, terms, 0), axis=-1)
-        if system.either is not None:
-            either = _disjunction(np.where(system.terms >= 0, terms, -np.inf), system.tconorm)
-            logs = np.where(system.either, either, logs)
+        if system.is_or is not None:
+            unions = _disjunction(np.where(system.terms >= 0, terms, -np.inf), system.tconorm)
+            logs = np.where(system.is_or, unions, logs)
         return logs if system.weights is None else logs + np.log(system.weights)
 
 

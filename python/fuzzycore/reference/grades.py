@@ -6,7 +6,7 @@ import numpy as np
 
 from ..model.checks import Array
 from ..model.sets import FuzzySet
-from ..model.shapes import Outline
+from ..model.shapes import MembershipFunction
 
 
 def _ramp(x: Array, a: float, b: float) -> Array:
@@ -79,9 +79,15 @@ def log_grades(
 
 
 def _log_grade(
-    outline: Outline, side: int, height: float, h: float, x: Array, noise: float, tnorm: str
+    function: MembershipFunction,
+    side: int,
+    height: float,
+    h: float,
+    x: Array,
+    noise: float,
+    tnorm: str,
 ) -> Array:
-    name, values = outline.shape.name, outline.parameters
+    name, values = function.shape.name, function.parameters
     if name == "gaussian" and not (noise and tnorm == "min" and height < 1):
         squares = gaussian_squares(np.abs(x - values[0]), h, values[1], noise, tnorm)
         return np.log(height) - squares[side] / 2
@@ -92,18 +98,18 @@ def _log_grade(
     if name == "gaussian":
         peak = np.full_like(x, values[0])
     else:
-        a, b, c, d = outline.shape.curve(*values)
+        a, b, c, d = function.shape.curve(*values)
         peak = np.clip(x, b, c)
     if tnorm == "product":  # where the derivative vanishes, if that is on the side
         foot = np.where(x < peak, a, np.where(x > peak, d, x))
         best = (x + foot + np.sign(peak - x) * np.hypot(x - foot, 2 * noise)) / 2
         best = np.clip(best, np.minimum(x, peak), np.maximum(x, peak))
-        return _log_grade(outline, side, height, h, best, 0, tnorm) - ((best - x) / noise) ** 2 / 2
+        return _log_grade(function, side, height, h, best, 0, tnorm) - ((best - x) / noise) ** 2 / 2
     near, far = x, peak
     for _ in range(80):  # where the two cross
         middle = (near + far) / 2
-        grade = _log_grade(outline, side, height, h, middle, 0, tnorm)
+        grade = _log_grade(function, side, height, h, middle, 0, tnorm)
         below = grade < -(((middle - x) / noise) ** 2) / 2
         near, far = np.where(below, middle, near), np.where(below, far, middle)
-    highest = _log_grade(outline, side, height, h, peak, 0, tnorm)
+    highest = _log_grade(function, side, height, h, peak, 0, tnorm)
     return np.minimum(-(((far - x) / noise) ** 2) / 2, highest)

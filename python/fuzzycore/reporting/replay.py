@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..learning.metrics import rmse
 from ..model import checks
 from ..model.checks import Array
 from ..model.encoding import is_named
@@ -15,7 +16,7 @@ from ..model.no_rule import NoRuleWarning
 from ..model.pi_control import PICompensator
 from ..model.predictor import Predictor, predictor_of
 from ..online.sensor import SoftSensor
-from .metrics import error_figures, rmse
+from .metrics import error_figures
 
 SENSOR, FROZEN, LAST, PI = "soft sensor", "frozen model", "last measurement", "model + PI"
 HEADER = ("", "RMSE", "MAE", "bias", "RMSE / last")

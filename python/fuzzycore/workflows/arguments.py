@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..formats.model_file import load_predictor
 from ..formats.tables import ColumnChoice, ReadOptions, Table, read_table
-from ..formats.tables.options import Source
+from ..formats.tables.options import TableFile
 from ..formats.tables.pivot import pivoted
 from ..model import checks
 from ..model.predictor import Predictor, predictor_of
@@ -51,7 +51,7 @@ def as_table(data: Any, options: ReadOptions) -> Table:
     except (TypeError, ValueError) as error:
         raise ValueError(f"data must be a path or a table with named columns: {error}") from None
     checks.names("data", cells.column_names, cells.num_columns)
-    table = Table(cells, Source("the table", options, rows=len(cells)))
+    table = Table(cells, TableFile("the table", options, rows=len(cells)))
     return pivoted(table) if options.pivot else table
 
 

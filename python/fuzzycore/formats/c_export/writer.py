@@ -58,8 +58,8 @@ def export_c(model: Any, path: PathLike) -> None:
 
 
 def _header(predictor: Predictor, prefix: str, signature: str) -> str:
-    system, depth = predictor.system, predictor.encoding.depth
-    sizes = {"columns": len(predictor.columns), "rows": depth + 1, "outputs": system.n_outputs}
+    system, max_lag = predictor.system, predictor.encoding.max_lag
+    sizes = {"columns": len(predictor.columns), "rows": max_lag + 1, "outputs": system.n_outputs}
     macros = {  # of each kind: the text to name it by, its value and its comment
         "N": [(text, size, text) for text, size in sizes.items()],
         "X": [(text, at, text) for at, text in enumerate(predictor.columns)],
@@ -79,12 +79,12 @@ def _header(predictor: Predictor, prefix: str, signature: str) -> str:
     points = system.output_sets.points if system.on_grid and system.output_sets else 0
     stack = 8 * (8 * system.n_rules + 2 * len(system.sets) + system.n_inputs + 4 * points)
     notes = [f"x holds a value for each {prefix}_X_ above."]
-    if depth:
+    if max_lag:
         notes.append(f"It holds {prefix}_N_ROWS such rows one after another, the newest first.")
     if predictor.categories:
         notes.append(f"A category is given as its {prefix}_CODE_.")
     notes.append("The result is NAN for a reading that is not valid, or an unknown category.")
-    if system.fallback is None and (system.on_grid or not system.has_plain_rules):
+    if system.fallback is None and (system.on_grid or not system.has_gaussian_rules):
         notes.append("It is also NAN where no rule fires.")
     notes.append(f"It keeps no state, and takes about {stack // 1000 + 1} kB of stack.")
     guard = f"{prefix}_H_INCLUDED"
@@ -133,8 +133,8 @@ def _entry_point(predictor: Predictor, signature: str) -> str:
         ending = f"for (q = 0; q < {outputs}; q++) y[q] = valid ? {result.format('q')} : NAN;"
     return f"""
 /* Where each input is in x. An input with a category is 1 where x holds that code, else 0. */
-typedef struct {{ long at; int category, categories; }} Source;
-{table("Source sources[INPUTS]", lines, [source.name for source in sources])}
+typedef struct {{ long at; int category, categories; }} TableFile;
+{table("TableFile sources[INPUTS]", lines, [source.name for source in sources])}
 {signature} {{
     double inputs[INPUTS], logs[RULES][2];
     int q, valid = {valid};

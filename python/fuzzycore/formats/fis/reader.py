@@ -160,7 +160,7 @@ def _member(text: str, linear_in: list[str] | None) -> tuple[str, FuzzySet | Lin
             raise ValueError(f"{kind} takes one vector of {count} here, not {match[3]}")
         slopes = tuple(zip(linear_in, values[: count - 1], strict=False))
         return label, Linear(values[count - 1], slopes)
-    upper = vocabulary.outline_from(kind, values)
+    upper = vocabulary.function_from(kind, values)
     if not lower:
         return label, FuzzySet(upper, upper)
     sizes = tuple(map(len, lower))
@@ -193,4 +193,4 @@ def _rule(line: Line, labels: list[tuple[str, list[str]]], inputs: int) -> Rule:
             if number:
                 variable = at if at < inputs else at - inputs
                 sides[at >= inputs].append(Clause(variable, sets[int(abs(number)) - 1], number < 0))
-        return Rule(*sides, either=join == [2], weight=weight[0])
+        return Rule(*sides, is_or=join == [2], weight=weight[0])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ...model.sets import FuzzySet
-from ...model.shapes import CODES, Family, Outline
+from ...model.shapes import CODES, Family, MembershipFunction
 
 # Key -> our setting, and MATLAB's word -> ours.
 OPERATORS = {
@@ -47,7 +47,7 @@ _STEPS = {"linzmf": "zmf", "zmf": "linzmf"}
 GAUSSIAN_FOOT = 0.01  # the grade that counts as 0 where a lag narrows a Gaussian
 
 
-def outline_from(kind: str, values: Sequence[float]) -> Outline:
+def function_from(kind: str, values: Sequence[float]) -> MembershipFunction:
     if kind not in SHAPES:
         raise ValueError(f"{kind!r} is not one of MATLAB's shapes ({', '.join(SHAPES)})")
     name, order = SHAPES[kind]
@@ -58,7 +58,7 @@ def outline_from(kind: str, values: Sequence[float]) -> Outline:
         name, ours = "falling", ours[2:]
     elif kind == "trapmf" and ours[3] == math.inf:
         name, ours = "rising", ours[:2]
-    shape = Outline(CODES[name], ()).shape
+    shape = MembershipFunction(CODES[name], ()).shape
     # Training can leave a width negative, and the formulas square it.
     ours = [abs(v) if role == "W" else v for role, v in zip(shape.roles, ours, strict=True)]
     if shape.family == Family.SPLINE:
@@ -69,15 +69,15 @@ def outline_from(kind: str, values: Sequence[float]) -> Outline:
         name = SHAPES[_STEPS[kind]][0]
     elif kind == "pimf" and ours[2] == ours[3]:  # as zmf, so our 0 starts at the next number
         ours[3] = math.nextafter(ours[3], math.inf)
-    outline = Outline(CODES[name], tuple(ours))
-    outline.check()
-    return outline
+    function = MembershipFunction(CODES[name], tuple(ours))
+    function.check()
+    return function
 
 
-def outline_to(outline: Outline) -> tuple[str, list[float]]:
-    """The inverse of `outline_from`."""
-    kind, order = _BY_CODE[outline.code]
-    values = [outline.parameters[order.index(at)] for at in range(len(order))]
+def function_to(function: MembershipFunction) -> tuple[str, list[float]]:
+    """The inverse of `function_from`."""
+    kind, order = _BY_CODE[function.code]
+    values = [function.parameters[order.index(at)] for at in range(len(order))]
     if kind in _STEPS and values[0] == values[1]:
         kind = _STEPS[kind]
     elif kind == "pimf" and values[2] >= (last := math.nextafter(values[3], -math.inf)):
@@ -85,7 +85,7 @@ def outline_to(outline: Outline) -> tuple[str, list[float]]:
     return kind, values
 
 
-def lagged(upper: Outline, lags: Sequence[float]) -> Outline:
+def lagged(upper: MembershipFunction, lags: Sequence[float]) -> MembershipFunction:
     """The lower function that starts where `upper` reaches the left lag and ends at the right."""
     values, name = list(upper.parameters), upper.shape.name
     if not any(lags) or (upper.shape.has_corners and min(values) == max(values)):
@@ -101,8 +101,8 @@ def lagged(upper: Outline, lags: Sequence[float]) -> Outline:
             moved = values[foot] + lag * (values[top] - values[foot])
             values[foot] = sorted([values[foot], moved, values[top]])[1]
     else:
-        raise ValueError(f"how MATLAB lags a type-2 {outline_to(upper)[0]} is not known")
-    return Outline(upper.code, tuple(values))
+        raise ValueError(f"how MATLAB lags a type-2 {function_to(upper)[0]} is not known")
+    return MembershipFunction(upper.code, tuple(values))
 
 
 def lags_of(member: FuzzySet) -> list[float]:
@@ -125,7 +125,7 @@ def lags_of(member: FuzzySet) -> list[float]:
     raise ValueError(f"a lower function {lower} that is not its upper {upper} with a lag")
 
 
-def _sides(outline: Outline) -> list[tuple[int, int]]:
+def _sides(function: MembershipFunction) -> list[tuple[int, int]]:
     """Where the foot and the top of each side are in the parameters; a missing side is a point."""
-    name = outline.shape.name
+    name = function.shape.name
     return [(1, 1) if name == "falling" else (0, 1), (0, 0) if name == "rising" else (-1, -2)]

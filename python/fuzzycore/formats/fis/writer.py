@@ -107,7 +107,7 @@ def _lines(system: FuzzySystem, name: str) -> list[str]:
     inputs, outputs = ([_Numbered(v) for v in side] for side in (base.inputs, base.outputs))
     rules = [
         f"{_numbers(inputs, rule.conditions)}, {_numbers(outputs, rule.conclusions)} "
-        f"({write_numbers([rule.weight])}) : {1 + rule.either}"
+        f"({write_numbers([rule.weight])}) : {1 + rule.is_or}"
         for rule in base.rules
     ]
     lines = [
@@ -153,6 +153,6 @@ def _member(member: FuzzySet | Linear, type_2: bool) -> str:
     if isinstance(member, Linear):
         values = [*(slope for _, slope in member.slopes), member.constant]
         return f"'{'linear' if member.slopes else 'constant'}',[{write_numbers(values)}]"
-    kind, values = vocabulary.outline_to(member.upper)
+    kind, values = vocabulary.function_to(member.upper)
     vectors = [values, [member.height], vocabulary.lags_of(member)] if type_2 else [values]
     return f"'{kind}'," + ",".join(f"[{write_numbers(vector)}]" for vector in vectors)

@@ -25,7 +25,7 @@ _TIME_STAMP = (
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|\d\d?[- /][a-z]{3,9}[- /]\d{2,4}"
     r"|[a-z]{3,9} \d\d?,? \d{4})([ t,].*)?|(19|20)\d{6}[t ]\d{4}(\d\d)?z?|"
 ) + CLOCK
-# The labels of rows that describe the readings, as `plain` writes them.
+# The labels of rows that describe the readings, as `normalised` writes them.
 STATISTIC = re.compile(
     r"average|avg|mean|median|mode|min(imum)?|max(imum)?|range|count|sd|sigma|var(iance)?|cv|rsd"
     r"|st(andar)?d?(dev(iation)?[ps]?|err(or)?)|std|skew(ness)?|kurtosis"
@@ -63,7 +63,7 @@ is_time_stamp = _matcher(_TIME_STAMP)
 reads_either_way = _matcher(_EITHER_WAY)
 
 
-def plain(name: str) -> str:
+def normalised(name: str) -> str:
     """A column's name without its letter case, spacing and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name))).casefold() or name
 

@@ -13,7 +13,7 @@ from ...model.checks import Array
 from . import cells as text
 from .long_format import refuse_if_tag
 from .notation import notation_of, seconds, without_unit
-from .options import Notation, Source
+from .options import Notation, TableFile
 
 SAMPLE_ROWS = 2000  # that are searched for a decimal mark
 
@@ -21,7 +21,7 @@ SAMPLE_ROWS = 2000  # that are searched for a decimal mark
 @dataclass(frozen=True)
 class Columns:
     cells: Any
-    source: Source
+    source: TableFile
     start: int = 0
 
     def __len__(self) -> int:
@@ -37,15 +37,15 @@ class Columns:
         return [name for name in self.columns if name not in self.source.repeated]
 
     @cached_property
-    def _by_plain_name(self) -> dict[str, list[str]]:
+    def _by_normalised_name(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for name in self.columns:
-            found.setdefault(text.plain(name), []).append(name)
+            found.setdefault(text.normalised(name), []).append(name)
         return found
 
     def like(self, name: str) -> list[str]:
         """The columns that `name` could mean, whatever its letter case and spacing."""
-        found = self._by_plain_name.get(text.plain(name), [])
+        found = self._by_normalised_name.get(text.normalised(name), [])
         return [name] if name in found else found
 
     def find(self, name: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .options import Source
+from .options import TableFile
 
 ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -18,7 +18,7 @@ class DateOrderError(ValueError):
     """The dates can be read in more than one order."""
 
 
-def year_first(labels: Any, name: str, source: Source) -> Any:
+def year_first(labels: Any, name: str, source: TableFile) -> Any:
     """A pandas series of time stamps, with dates such as 31/01/24 rewritten as 2024-01-31."""
     named = labels.str.match(_NAMED, na=False).any()
     numbered = labels.str.replace(_NAMED, _with_month_number, regex=True) if named else labels

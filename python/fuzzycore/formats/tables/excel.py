@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from .cells import reads_either_way
 from .layout import HEAD_ROWS, find_layout, numeric_positions
-from .options import Source
+from .options import TableFile
 
 
-def excel_chunks(file: IO[bytes], source: Source) -> Iterator[Any]:
+def excel_chunks(file: IO[bytes], source: TableFile) -> Iterator[Any]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     from .xlsx import read_package
@@ -45,7 +45,7 @@ def excel_chunks(file: IO[bytes], source: Source) -> Iterator[Any]:
     yield pa.table({name: _column([row[at] for row in body]) for at, name in names.items()})
 
 
-def _sheet(book: Any, source: Source) -> Any:
+def _sheet(book: Any, source: TableFile) -> Any:
     """The sheet that was asked for, or the only visible one that holds a table of numbers."""
     from python_calamine import SheetVisibleEnum
 

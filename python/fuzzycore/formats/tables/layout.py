@@ -7,8 +7,8 @@ from statistics import median_high
 
 import numpy as np
 
-from .cells import STATISTIC, TOTAL, is_no_value, is_number, is_time_stamp, is_word, plain
-from .options import Layout, Source
+from .cells import STATISTIC, TOTAL, is_no_value, is_number, is_time_stamp, is_word, normalised
+from .options import Layout, TableFile
 
 Row = dict[int, str]  # the filled cells, by position
 
@@ -27,7 +27,7 @@ _SIMPLE = re.compile(r"-?\d+([.,]\d+)?")
 _LIMIT = re.compile(r"(lo|low|lower|hi|high|upper|min|max).*(limit|spec|range|scale)s?|[lu][sc]l")
 
 
-def find_layout(head: list[list[str]], source: Source) -> Layout:
+def find_layout(head: list[list[str]], source: TableFile) -> Layout:
     """The layout of a table that starts with the rows `head`. The `source` keeps it too."""
     rows = [filled_cells(row) for row in head]
     if not any(rows):
@@ -73,7 +73,7 @@ def has_readings(row: Row) -> bool:
     return any(is_number(cell) or is_time_stamp(cell) for cell in row.values())
 
 
-def _names(header: Row, rows: list[Row], width: int, source: Source) -> dict[int, str]:
+def _names(header: Row, rows: list[Row], width: int, source: TableFile) -> dict[int, str]:
     used = sorted({at for row in rows for at in row if at < width})
     if given := source.options.names:
         if not used[-1] < len(given) <= width:
@@ -107,7 +107,7 @@ def numeric_positions(head: list[list[str]]) -> set[int]:
     return {at for at, vote in votes.items() if vote > 0}
 
 
-def _find_header(head: list[list[str]], numeric: set[int], source: Source) -> int:
+def _find_header(head: list[list[str]], numeric: set[int], source: TableFile) -> int:
     """Of the full rows above the first numbers, the one that names the most columns."""
     rows = [filled_cells(row) for row in head]
     sizes = [len(row) for row in rows if row]
@@ -153,9 +153,9 @@ def _find_header(head: list[list[str]], numeric: set[int], source: Source) -> in
     return best[0]
 
 
-def _refuse_data_above(rows: list[Row], header: int, source: Source) -> None:
+def _refuse_data_above(rows: list[Row], header: int, source: TableFile) -> None:
     """Titles and details may be skipped, but not another table, whatever its separator."""
-    names = set(map(plain, rows[header].values()))
+    names = set(map(normalised, rows[header].values()))
     lines = {
         at: [cell.strip('\ufeff" ') for cell in _ANY_SEPARATOR.split("\t".join(row.values()))]
         for at, row in enumerate(rows[:header])
@@ -170,7 +170,7 @@ def _refuse_data_above(rows: list[Row], header: int, source: Source) -> None:
 
     named = False
     for (_, before), (at, cells) in pairwise(lines.items()):
-        named |= len(before) > 1 and names.issuperset(map(plain, before))
+        named |= len(before) > 1 and names.issuperset(map(normalised, before))
         if (named and any(map(is_number, cells))) or (
             is_data(cells) and (is_data(before) or len(before) == len(cells) > 1)
         ):
@@ -214,13 +214,17 @@ def _limits(data: list[Row], numeric: set[int]) -> list[Row]:
     stamps = {at for row in data[len(data) // 2 :] for at in row if is_time_stamp(row[at])}
 
     def is_certain(row: Row) -> bool:
-        known = any(kind.fullmatch(plain(row[min(row)])) for kind in (_LIMIT, STATISTIC, TOTAL))
+        known = any(
+            kind.fullmatch(normalised(row[min(row)])) for kind in (_LIMIT, STATISTIC, TOTAL)
+        )
         return known and min(row) in stamps | numeric
 
     def is_possible(row: Row) -> bool:
         at, label = min(row.items())
         alone = is_word(label) and sum(other.get(at) == label for other in data) == 1
-        return is_certain(row) or (alone and (at in stamps or bool(_LIMIT.fullmatch(plain(label)))))
+        return is_certain(row) or (
+            alone and (at in stamps or bool(_LIMIT.fullmatch(normalised(label))))
+        )
 
     def side(row: Row) -> set[int]:
         """For each number, 1 if it is above most readings, -1 if it is below, and otherwise 0."""
@@ -257,4 +261,4 @@ def is_unit(word: str) -> bool:
 
 
 def _same_names(row: Row, other: Row) -> bool:
-    return sorted(map(plain, row.values())) == sorted(map(plain, other.values()))
+    return sorted(map(normalised, row.values())) == sorted(map(normalised, other.values()))

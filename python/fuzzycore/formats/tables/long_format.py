@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...model.checks import MAX_INPUTS
-from .cells import as_text, is_text, is_time_stamp, matches, plain
+from .cells import as_text, is_text, is_time_stamp, matches, normalised
 
 _TAG = re.compile(
     r"(tag|var|variable|parameter|signal|point|item|sensor|channel|field|metric)(name|id|path)?"
@@ -35,7 +35,7 @@ INVALID_NAME = re.compile(r"(is)?(invalid|bad|questionable)")
 
 def is_quality_name(name: str) -> bool:
     return any(
-        kind.fullmatch(plain(name))
+        kind.fullmatch(normalised(name))
         for kind in (QUALITY_NAME, FLAG_NAME, STATUS_NAME, VALID_NAME, INVALID_NAME)
     )
 
@@ -45,7 +45,7 @@ def refuse_if_tag(columns: dict[str, Any], name: str, file: str) -> None:
     for column, cells in columns.items():
         if is_text(cells):
             for found in pc.value_counts(cells.drop_null())[:MAX_INPUTS].to_pylist():
-                if found["counts"] > 1 and plain(found["values"]) == plain(name):
+                if found["counts"] > 1 and normalised(found["values"]) == normalised(name):
                     _refuse(columns, file, column)
 
 
@@ -55,10 +55,10 @@ def refuse_if_values(columns: dict[str, Any], target: str, file: str) -> None:
     Two of three signs must show it: its name, that of a column of text, and that each time comes
     again with other labels while the table has no other numbers.
     """
-    named = bool(_VALUE.fullmatch(plain(target)))
+    named = bool(_VALUE.fullmatch(normalised(target)))
     for column, cells in columns.items():
         if column != target and is_text(cells):
-            signs = named + bool(_TAG.fullmatch(plain(column)))
+            signs = named + bool(_TAG.fullmatch(normalised(column)))
             if signs == 2 or (signs and _is_long(columns, column, target)):
                 _refuse(columns, file, column, target)
 
@@ -94,7 +94,7 @@ def _numeric_columns(columns: dict[str, Any]) -> list[str]:
 def _refuse(columns: dict[str, Any], file: str, tag: str, value: str | None = None) -> NoReturn:
     others = {name: cells for name, cells in columns.items() if name != tag}
     time = [*_time_columns(others), "TIME"][0]
-    named = [name for name in others if _VALUE.fullmatch(plain(name))]
+    named = [name for name in others if _VALUE.fullmatch(normalised(name))]
     value = value or [*named, *_numeric_columns(columns), "VALUE"][0]
     raise ValueError(
         f"{file} has one row per tag and time, with the tags in {tag!r}; to give each tag a "

@@ -86,7 +86,7 @@ class Notation:
 
 
 @dataclass
-class Source:
+class TableFile:
     """One file being read. Its chunks share this, so that all are read the same way."""
 
     name: str

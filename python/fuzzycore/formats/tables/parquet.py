@@ -5,13 +5,13 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from .options import Source
+from .options import TableFile
 
 CHUNK_ROWS = 1 << 17
 CHUNK_CELLS = 1 << 21
 
 
-def parquet_chunks(file: IO[bytes] | str, source: Source) -> Iterator[Any]:
+def parquet_chunks(file: IO[bytes] | str, source: TableFile) -> Iterator[Any]:
     import pyarrow.parquet as pq
 
     try:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...model.checks import Array
-from .cells import as_text, is_no_value, matches, plain
+from .cells import as_text, is_no_value, matches, normalised
 from .long_format import (
     FLAG_NAME,
     INVALID_NAME,
@@ -43,7 +43,7 @@ def good_readings(table: Table, others: list[str]) -> Array:
         others = [table.find(name) for name in given[:1]]
     used, doubts = [], {}
     for name in others:
-        key = plain(name)
+        key = normalised(name)
         if not (given or is_quality_name(name) or _has_qualities(table.column(name))):
             continue
         coded = pc.dictionary_encode(pc.utf8_trim_whitespace(as_text(table.column(name))))
@@ -61,7 +61,7 @@ def good_readings(table: Table, others: list[str]) -> Array:
         elif given or verdicts or not STATUS_NAME.fullmatch(key) or any(map(_code, labels)):
             doubts[name] = sorted({label or "empty" for label in labels})
     settled = any(
-        not INVALID_NAME.fullmatch(plain(name)) for name in used
+        not INVALID_NAME.fullmatch(normalised(name)) for name in used
     )  # which only adds to others
     for name, labels in () if settled else doubts.items():
         raise ValueError(

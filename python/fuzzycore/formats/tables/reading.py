@@ -17,7 +17,7 @@ from ..atomic import PathLike
 from . import text
 from .data_sets import data_set_files, describe, with_partition_columns
 from .excel import excel_chunks
-from .options import ReadOptions, Source
+from .options import ReadOptions, TableFile
 from .parquet import parquet_chunks
 from .pivot import pivoted
 from .schemas import common_schema, conformed
@@ -82,13 +82,13 @@ def stream_table(path: PathLike, options: ReadOptions | None = None) -> Iterator
         start += len(cells)
 
 
-def _source(path: PathLike, options: ReadOptions | None) -> Source:
+def _source(path: PathLike, options: ReadOptions | None) -> TableFile:
     if options and options.quality and not options.pivot:
         raise ValueError("--quality belongs to an export that is read with --pivot")
-    return Source("standard input" if path == "-" else os.fspath(path), options or ReadOptions())
+    return TableFile("standard input" if path == "-" else os.fspath(path), options or ReadOptions())
 
 
-def _chunks(path: PathLike, source: Source) -> Iterator[Any]:
+def _chunks(path: PathLike, source: TableFile) -> Iterator[Any]:
     if path != "-" and os.path.isdir(path):
         yield from _data_set_chunks(Path(path), source)
         return
@@ -100,25 +100,25 @@ def _chunks(path: PathLike, source: Source) -> Iterator[Any]:
         # The second reading opens the file only if a row may be the total of earlier chunks.
         with (
             closing(_sections(own, source)) as pieces,
-            closing(_sections(own, Source(source.name, source.options))) as again,
+            closing(_sections(own, TableFile(source.name, source.options))) as again,
         ):
             yield from _joined(without_totals(pieces, again, source))
 
 
-def _data_set_chunks(folder: Path, source: Source) -> Iterator[Any]:
+def _data_set_chunks(folder: Path, source: TableFile) -> Iterator[Any]:
     files = data_set_files(folder)
     schemas, counts = zip(
         *(describe(part, part.relative_to(folder)) for part in files), strict=True
     )
     schema, source.rows = common_schema(schemas), sum(counts)
     for number, part in enumerate(files):
-        own = Source(str(part))
+        own = TableFile(str(part))
         for cells in parquet_chunks(str(part), own):
             source.done = (number + own.done) / len(files)
             yield conformed(with_partition_columns(cells, part.relative_to(folder)), schema)
 
 
-def _sections(path: PathLike, source: Source) -> Generator[Piece, None, None]:
+def _sections(path: PathLike, source: TableFile) -> Generator[Piece, None, None]:
     """The rows of a text file or a workbook, less any further headers."""
     with open(path, "rb") as raw:
         size, magic = os.fstat(raw.fileno()).st_size, raw.read(4)

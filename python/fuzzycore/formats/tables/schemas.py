@@ -6,14 +6,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from .cells import as_text, plain
+from .cells import as_text, normalised
 
 
 def column_keys(names: list[str]) -> list[tuple[str, str, int]]:
     """A name is matched loosely, unless that would make two columns of one file the same."""
-    alike, seen, keys = Counter(map(plain, names)), Counter[str](), []
+    alike, seen, keys = Counter(map(normalised, names)), Counter[str](), []
     for name in names:
-        keys.append((plain(name), name if alike[plain(name)] > 1 else "", seen[name]))
+        keys.append((normalised(name), name if alike[normalised(name)] > 1 else "", seen[name]))
         seen[name] += 1
     return keys
 

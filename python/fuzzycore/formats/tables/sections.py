@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .buffers import cells_with, string_bytes
-from .cells import are_readings, as_text, is_no_value, is_number, is_text, plain
+from .cells import are_readings, as_text, is_no_value, is_number, is_text, normalised
 from .layout import Row, has_readings
-from .options import Layout, Source
+from .options import Layout, TableFile
 from .schemas import column_keys
 
 
@@ -21,7 +21,7 @@ class Piece(NamedTuple):
     """The number of further headers above it."""
 
 
-def sections(chunks: Iterator[Any], source: Source) -> Iterator[Piece]:
+def sections(chunks: Iterator[Any], source: TableFile) -> Iterator[Piece]:
     """The chunks less empty rows and further headers, with the columns in the first one's order."""
     section, start = 0, 0
     order: list[int | None] | None = None
@@ -64,7 +64,7 @@ def without_titles(cells: Any, layout: Layout) -> Any:
         if not row or row.keys() != title.keys() & layout.names.keys():
             break
         first = min(row)
-        if plain(row[first]) != plain(title[first]) and (
+        if normalised(row[first]) != normalised(title[first]) and (
             has_readings(row) or len(row) == len(layout.names)
         ):
             break
@@ -78,15 +78,15 @@ def _cells_of(row: Row) -> list[str]:
 
 
 def _headers(
-    cells: Any, layout: Layout, source: Source, start: int
+    cells: Any, layout: Layout, source: TableFile, start: int
 ) -> Iterator[tuple[int, list[int | None] | None]]:
     """Each row that is a header, and where it has each column; None if in the same places."""
     if not (layout.header and len(cells)):
         return
     first = [layout.header.get(position, "") for position in layout.names]
-    keys, known = column_keys(first), set(map(plain, filter(None, first)))
+    keys, known = column_keys(first), set(map(normalised, filter(None, first)))
     numeric = [at for at, position in enumerate(layout.names) if position in layout.numeric]
-    titles = {plain(row[min(row)]) for row in layout.above}
+    titles = {normalised(row[min(row)]) for row in layout.above}
     units = [_cells_of(row) for row in layout.below if row != layout.header]
     rows = _rows_of_words(cells, numeric, first)
     columns = (as_text(column.take(rows)).to_pylist() for column in cells.columns if len(rows))
@@ -94,8 +94,8 @@ def _headers(
         names = [text.strip("\ufeff").strip() for text in texts]
         own = column_keys(names)
         unknown = [name for name, key in zip(names, own, strict=True) if name and key not in keys]
-        named = sum(plain(name) in known for name in names)
-        if (plain(names[0]) in titles and not named) or sorted(filter(None, names)) in units:
+        named = sum(normalised(name) in known for name in names)
+        if (normalised(names[0]) in titles and not named) or sorted(filter(None, names)) in units:
             continue
         if own == keys and (numeric or len(names) > 1):
             yield at, None
@@ -110,7 +110,7 @@ def _headers(
 
 
 def _is_another_header(
-    cells: Any, at: int, names: list[str], numeric: list[int], source: Source
+    cells: Any, at: int, names: list[str], numeric: list[int], source: TableFile
 ) -> bool:
     """Different words where the numbers go. Excuses for missing values are rarely all different."""
     words = [names[column] for column in numeric if names[column]]
@@ -118,13 +118,13 @@ def _is_another_header(
         return False
     if not words or len(set(words)) < len(words):
         return False
-    first = list(map(plain, cells.column_names))
-    if any(plain(word) in first for word in words):
+    first = list(map(normalised, cells.column_names))
+    if any(normalised(word) in first for word in words):
         return True
     if not all(names) or len(set(names)) < len(names):
         return False
     apart = at > 0 and not len(_without_empty_rows(cells.slice(at - 1, 1)))
-    return any(map(operator.eq, map(plain, names), first)) or apart or len(words) > 2
+    return any(map(operator.eq, map(normalised, names), first)) or apart or len(words) > 2
 
 
 def _rows_of_words(cells: Any, numeric: list[int], names: list[str]) -> Any:

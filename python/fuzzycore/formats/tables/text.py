@@ -16,9 +16,9 @@ import pyarrow.csv
 
 from ..text import encoding_of
 from .buffers import cells_with, string_bytes
-from .cells import is_number, plain
+from .cells import is_number, normalised
 from .layout import HEAD_ROWS, find_layout, numeric_positions
-from .options import Layout, Source
+from .options import Layout, TableFile
 from .quotes import Splitter
 
 BLOCK = 1 << 21  # characters in a chunk
@@ -26,7 +26,7 @@ LONGEST_LINE = 4_000_000  # characters; a small gzip file can inflate to one lin
 SEPARATORS = "\t;|,"  # of equals the first wins, as commas may be decimal marks
 
 
-def text_chunks(file: IO[bytes], source: Source) -> Iterator[Any]:
+def text_chunks(file: IO[bytes], source: TableFile) -> Iterator[Any]:
     encoding = source.options.encoding or _encoding(file, source)
     file.seek(0)
     try:
@@ -43,7 +43,7 @@ def text_chunks(file: IO[bytes], source: Source) -> Iterator[Any]:
         text.detach()
 
 
-def _encoding(file: IO[bytes], source: Source) -> str:
+def _encoding(file: IO[bytes], source: TableFile) -> str:
     """Judged on the first block that is not plain ASCII, wherever in the file that is."""
     unbroken = 0
     while (block := file.read(BLOCK)).isascii():
@@ -59,7 +59,7 @@ def _encoding(file: IO[bytes], source: Source) -> str:
     return found
 
 
-def _line(text: IO[str], source: Source) -> str:
+def _line(text: IO[str], source: TableFile) -> str:
     line = text.readline(LONGEST_LINE + 1)
     if len(line) > LONGEST_LINE:
         raise ValueError(
@@ -69,7 +69,7 @@ def _line(text: IO[str], source: Source) -> str:
     return line
 
 
-def _checked(block: str, line: int, source: Source) -> str:
+def _checked(block: str, line: int, source: TableFile) -> str:
     """Whole lines that follow `line` others, less the Ctrl-Z with which DOS ends a file."""
     if (at := block.find("\0")) >= 0:
         line += _count_lines(block[: at + 1].encode())
@@ -83,7 +83,7 @@ def _checked(block: str, line: int, source: Source) -> str:
     return re.sub(r"(?m)^\x1a+|\x1a+(?=\r|$)", "", block) if "\x1a" in block else block
 
 
-def _first_lines(text: IO[str], source: Source) -> list[str]:
+def _first_lines(text: IO[str], source: TableFile) -> list[str]:
     lines, size = list[str](), 0
     most = HEAD_ROWS + (source.options.header_row or 0)
     while len(lines) < most and size < 4 * LONGEST_LINE and (line := _line(text, source)):
@@ -92,7 +92,7 @@ def _first_lines(text: IO[str], source: Source) -> list[str]:
     return lines
 
 
-def _chunks(text: IO[str], source: Source) -> Iterator[Any]:
+def _chunks(text: IO[str], source: TableFile) -> Iterator[Any]:
     lines = _first_lines(text, source)
     lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
     separator = source.separator = source.options.separator or _separator(lines)
@@ -144,7 +144,7 @@ def _separator(lines: list[str]) -> str:
     return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
 
 
-def _refuse_other_separator(row: list[str], line: int, source: Source) -> None:
+def _refuse_other_separator(row: list[str], line: int, source: TableFile) -> None:
     """Raise if another separator splits a row into more numbers and names of columns."""
     if len(row) > 1 and source.separator != ",":  # of which only commas are also within numbers
         return
@@ -152,8 +152,8 @@ def _refuse_other_separator(row: list[str], line: int, source: Source) -> None:
     assert layout
 
     def fitting(cells: list[str]) -> int:
-        names = set(map(plain, layout.header.values()))
-        return sum(is_number(cell.strip('"')) or plain(cell) in names for cell in cells)
+        names = set(map(normalised, layout.header.values()))
+        return sum(is_number(cell.strip('"')) or normalised(cell) in names for cell in cells)
 
     for other in SEPARATORS:
         if other != source.separator and other in whole and not is_number(whole):
@@ -217,7 +217,7 @@ def _may_hide_rows(cells: Any, splitter: Splitter) -> bool:
 
 
 def _any_rows(
-    block: str, rest: IO[str], splitter: Splitter, layout: Layout, source: Source, line: int
+    block: str, rest: IO[str], splitter: Splitter, layout: Layout, source: TableFile, line: int
 ) -> tuple[Any, int, str]:
     """The rows that start in `block`, short ones padded, the number of lines that they take, and
     any text that was read beyond those."""

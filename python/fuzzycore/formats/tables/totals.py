@@ -18,8 +18,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...model.checks import Array
-from .cells import STATISTIC, TOTAL, are_readings, as_text, is_number, is_word, plain
-from .options import Source
+from .cells import STATISTIC, TOTAL, are_readings, as_text, is_number, is_word, normalised
+from .options import TableFile
 from .sections import Piece, row_of, without_titles
 from .table import Table
 
@@ -31,7 +31,7 @@ UNEXPLAINED = 10  # times the chance, for each number that is neither a sum nor 
 
 
 def without_totals(
-    pieces: Iterator[Piece], again: Iterator[Piece], source: Source
+    pieces: Iterator[Piece], again: Iterator[Piece], source: TableFile
 ) -> Iterator[Any]:
     """At least one chunk. `again` gives the same pieces, and is read only as far as is needed."""
     held, passed, section = [next(pieces).cells], 0, 0
@@ -96,7 +96,7 @@ class _Sums:
         )
 
 
-def _data_rows(cells: Any, earlier: Callable[[], Iterable[Any]] | None, source: Source) -> Any:
+def _data_rows(cells: Any, earlier: Callable[[], Iterable[Any]] | None, source: TableFile) -> Any:
     """The end of a section, less its footer. `earlier` gives its other chunks, if any."""
     layout, count = source.layout, len(cells)
     assert layout
@@ -143,7 +143,7 @@ def _data_rows(cells: Any, earlier: Callable[[], Iterable[Any]] | None, source: 
         word, own, above = texts[column][row].as_py(), values[row], values[:first]
         if not is_word(word):
             return None
-        label, misplaced = plain(word), readings(column)[:first].mean() > 0.5
+        label, misplaced = normalised(word), readings(column)[:first].mean() > 0.5
         known = TOTAL.fullmatch(label) or STATISTIC.fullmatch(label)
         for_a_time = misplaced and np.isnan(above[:, column]).all()
         if not (known or ((follows or for_a_time) and np.isfinite(own).any())):
@@ -201,7 +201,7 @@ def _data_rows(cells: Any, earlier: Callable[[], Iterable[Any]] | None, source: 
     return pa.concat_tables([cells.slice(0, skipped + first), *kept])
 
 
-def _numbers(cells: Any, source: Source) -> Array:
+def _numbers(cells: Any, source: TableFile) -> Array:
     """Rows by columns. A column of words, or one whose decimal mark is in doubt, is NaN."""
     table, values = Table(cells, source), np.full((len(cells), cells.num_columns), np.nan)
     assert source.layout

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from ...model.checks import Array
-from .cells import as_text, matches, plain
-from .options import Source
+from .cells import as_text, matches, normalised
+from .options import TableFile
 from .table import Table
 
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_575, 16_384, 32_767
@@ -25,7 +25,7 @@ def workbook_writer(file: IO[bytes], numbers: Sequence[str]) -> Iterator[Callabl
     """Chunks are gathered first, so that too many rows are refused before the slow part."""
     chunks: list[Any] = []
     readings: list[list[Array | None]] = []
-    known = set(map(plain, numbers))
+    known = set(map(normalised, numbers))
 
     def gather(cells: Any, origin: Table | None = None) -> None:
         chunks.append(cells)
@@ -34,7 +34,7 @@ def workbook_writer(file: IO[bytes], numbers: Sequence[str]) -> Iterator[Callabl
                 f"an Excel sheet holds at most {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns; "
                 "write .csv or .parquet instead"
             )
-        own = Table(cells, Source(""))
+        own = Table(cells, TableFile(""))
         readings.append(
             [
                 _measured(column, name, origin if origin and origin.like(name) else own, known)
@@ -97,7 +97,7 @@ def _measured(column: Any, name: str, origin: Table, known: set[str]) -> Array |
     kind = column.type
     if pa.types.is_primitive(kind) and not pa.types.is_duration(kind):
         return None
-    amounts = pa.types.is_duration(kind) or plain(name) in known
+    amounts = pa.types.is_duration(kind) or normalised(name) in known
     if amounts or matches(as_text(column), _AS_A_NUMBER_SHOWS).all():
         with suppress(ValueError, KeyError):  # a decimal mark in doubt, or a repeated name
             return origin.numbers(name)

@@ -105,11 +105,11 @@ class _Scope:
 
 def _rule(words: Words, inputs: _Scope, outputs: _Scope) -> Rule:
     words.expect("if")
-    conditions, either = [], words.accept("false")
-    if not either and not words.accept("true"):
+    conditions, is_or = [], words.accept("false")
+    if not is_or and not words.accept("true"):
         conditions.append(inputs.clause(words))
-        either = words.peek().lower() == "or"
-        while words.accept("or" if either else "and"):
+        is_or = words.peek().lower() == "or"
+        while words.accept("or" if is_or else "and"):
             conditions.append(inputs.clause(words))
         if words.peek().lower() in ("and", "or"):
             words.fail(f"{words.peek()!r} mixes 'and' with 'or'; write a rule for each alternative")
@@ -126,7 +126,7 @@ def _rule(words: Words, inputs: _Scope, outputs: _Scope) -> Rule:
             words.fail(f"the weight {weight:g} is not from 0 to 1")
     words.accept(".")
     words.finish("'and', 'with weight' or the end of the rule")
-    return Rule(conditions, conclusions, either, weight)
+    return Rule(conditions, conclusions, is_or, weight)
 
 
 def _value(words: Words) -> FuzzySet | Linear:

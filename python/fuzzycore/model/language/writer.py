@@ -10,7 +10,7 @@ from ..fields import SystemFields
 from ..levels import WEIGHTINGS, Levels
 from ..rule_base import Clause, Linear, Rule, RuleBase, Variable, disassemble
 from ..sets import FuzzySet
-from ..shapes import Outline
+from ..shapes import MembershipFunction
 from .tokens import quote
 
 
@@ -19,7 +19,7 @@ def describe(system: SystemFields, digits: int | None = None) -> str:
     writer = Writer(base, digits)
     lines = [f"# {system.headline}" + (f"; rounded to {digits} digits" if digits else "")]
     for key, value in base.settings.items():
-        if value is not None and (key != "tconorm" or system.either is not None):
+        if value is not None and (key != "tconorm" or system.is_or is not None):
             lines.append(f"{key} {writer.setting(value)}")
     for kind, variables in (("input", base.inputs), ("output", base.outputs)):
         for variable in variables:
@@ -40,14 +40,14 @@ class Writer:
         return repr(float(f"{value:.{self.digits + extra}g}")).removesuffix(".0")
 
     def rule(self, rule: Rule) -> str:
-        conditions = (" or " if rule.either else " and ").join(
+        conditions = (" or " if rule.is_or else " and ").join(
             self.clause(self.base.inputs[c.variable], c) for c in rule.conditions
         )
         conclusions = " and ".join(
             self.clause(self.base.outputs[c.variable], c) for c in rule.conclusions
         )
         weight = f" with weight {self.number(rule.weight)}" if rule.weight != 1 else ""
-        conditions = conditions or ("false" if rule.either else "true")
+        conditions = conditions or ("false" if rule.is_or else "true")
         return f"if {conditions} then {conclusions or 'nothing'}{weight}"
 
     def clause(self, variable: Variable, clause: Clause) -> str:
@@ -61,18 +61,18 @@ class Writer:
             for name, slope in value.slopes:
                 text += f" {'-' if slope < 0 else '+'} {self.number(abs(slope))} * {quote(name)}"
             return text + (f" +/- {self.number(value.spread)}" if value.spread else "")
-        upper = self.outline(value.upper, value.mean_spread)
+        upper = self.function(value.upper, value.mean_spread)
         if value.lower == value.upper and value.height == 1:
             return upper
         height = f", {self.number(value.height)}" if value.height != 1 else ""
-        return f"interval({self.outline(value.lower, value.mean_spread)}, {upper}{height})"
+        return f"interval({self.function(value.lower, value.mean_spread)}, {upper}{height})"
 
-    def outline(self, outline: Outline, spread: float) -> str:
-        width = outline.place()[1] if self.digits else 0
-        numbers = [self.number(value, width) for value in outline.parameters]
+    def function(self, function: MembershipFunction, spread: float) -> str:
+        width = function.place()[1] if self.digits else 0
+        numbers = [self.number(value, width) for value in function.parameters]
         if spread:
             numbers.append(self.number(spread))
-        return f"{outline.shape.name}({', '.join(numbers)})"
+        return f"{function.shape.name}({', '.join(numbers)})"
 
     def variable(self, variable: Variable) -> str:
         text = quote(variable.name)

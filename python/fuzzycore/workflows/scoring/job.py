@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...formats.tables import ReadOptions, Table
-from ...formats.tables.options import Source
+from ...formats.tables.options import TableFile
 from ...formats.tables.writing import table_writer
 from ...model.predictor import Predictor
 from .errors import ErrorSums
@@ -85,7 +85,7 @@ class ScoringJob:
 
     def write_all(self, chunks: Iterable[Any], output: str | None) -> None:
         """Arrow tables, whose text is read as the options say."""
-        source = Source("", self.options)
+        source = TableFile("", self.options)
         with self.writer(output) as write:
             for cells in chunks:
                 write(cells, Table(cells, source))

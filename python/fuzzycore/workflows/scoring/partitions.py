@@ -14,7 +14,7 @@ from typing import Any
 from ...formats.atomic import new_folder
 from ...formats.tables import Table
 from ...formats.tables.data_sets import data_set_files, describe, with_partition_columns
-from ...formats.tables.options import Source
+from ...formats.tables.options import TableFile
 from ...formats.tables.parquet import parquet_chunks
 from ...formats.tables.schemas import common_schema, conformed
 from ..arguments import Progress
@@ -31,7 +31,7 @@ class PartFile:
 
     def tables(self, job: ScoringJob) -> Iterator[tuple[Any, Table]]:
         """Each chunk as it is stored, and with the columns that its folders stand for."""
-        source = Source(str(self.path), job.options)
+        source = TableFile(str(self.path), job.options)
         for cells in parquet_chunks(str(self.path), source):
             yield cells, Table(with_partition_columns(cells, self.relative), source)
 
@@ -61,7 +61,7 @@ def score_data_set(
     with tempfile.TemporaryDirectory(".part", ".", beside, ignore_cleanup_errors=True) as draft:
         targets = [Path(draft, f"{number}.parquet") for number in range(len(parts))]
         result = _run(job, parts, targets, common_schema(schemas), progress, client)
-        chunks = (c for path in targets for c in parquet_chunks(str(path), Source(str(path))))
+        chunks = (c for path in targets for c in parquet_chunks(str(path), TableFile(str(path))))
         job.write_all(chunks, output)
     return result
 
@@ -94,7 +94,7 @@ def _run(
     tasks = []
     for number, (part, target) in enumerate(zip(parts, targets, strict=True)):
         target.parent.mkdir(parents=True, exist_ok=True)
-        first, needed = number, job.predictor.encoding.depth
+        first, needed = number, job.predictor.encoding.max_lag
         while first and needed > 0:
             first -= 1
             needed -= parts[first].rows

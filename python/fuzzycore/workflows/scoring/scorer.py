@@ -86,7 +86,7 @@ class Scorer:
         """The columns that are `added`, as Arrow arrays. A row with no prediction has nulls."""
         for name in self.job.options.ranges:
             table.find(name)
-        if self.predictor.encoding.depth and not table.start:
+        if self.predictor.encoding.max_lag and not table.start:
             require_oldest_first(table)
         step = max(BLOCK_VALUES // self.predictor.system.n_inputs, 1)
         blocks = [
@@ -104,7 +104,11 @@ class Scorer:
     def _score_block(self, table: Table) -> list[Any]:
         predictor, statuses = self.predictor, RowStatuses(len(table))
         values = self.values(table, statuses)
-        inputs = values if predictor.is_plain else predictor.encoding.inputs(values, self._earlier)
+        inputs = (
+            values
+            if predictor.has_no_encoding
+            else predictor.encoding.inputs(values, self._earlier)
+        )
         self._earlier = predictor.remember(values, self._earlier)
         if predictor.lags:
             statuses.mark(
