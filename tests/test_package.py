@@ -43,3 +43,8 @@ def test_the_variant_can_be_overridden(monkeypatch):
 def test_every_public_name_exists():
     assert all(getattr(fz, name) for name in fz.__all__)
     assert not hasattr(fz, "nothing")
+
+
+def test_what_docstrings_name_is_there_after_a_fresh_import():
+    names = "fz.formats.tables.ReadOptions.__name__, fz.workflows.FitResult.__name__"
+    assert python(f"import fuzzycore as fz; print({names})") == "ReadOptions FitResult"

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from . import datasets as datasets
     from . import diagnosis as diagnosis
     from . import doe as doe
+    from . import formats as formats
     from . import kernels as kernels
     from . import reference as reference
     from . import shapes as shapes
@@ -57,6 +58,7 @@ _HOMES = {
     "diagnosis": "diagnosis",
     "doe": "doe",
     "export_c": "formats.c_export",
+    "formats": "formats",
     "karnik_mendel": "model.reduction",
     "kernels": "kernels",
     "load": "formats.model_file",

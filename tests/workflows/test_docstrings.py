@@ -7,10 +7,11 @@ import re
 import pytest
 
 import fuzzycore as fz
+from fuzzycore.formats.tables import ColumnChoice, Table
 from fuzzycore.reporting.replay import replay
 
 CALLS = [
-    *(getattr(fz.workflows, name) for name in fz.workflows.__all__),
+    *(getattr(fz.workflows, name) for name in fz.workflows.__all__ if name.islower()),
     *(fz.compare, replay, fz.plots.sets, fz.plots.surface, fz.plots.overview),
 ]
 
@@ -28,3 +29,18 @@ def test_every_parameter_and_field_is_described(call):
     assert described(call, "Raises")
     if dataclasses.is_dataclass(result := signature.return_annotation):
         assert described(result, "Attributes") == [own.name for own in dataclasses.fields(result)]
+    if call.__module__.startswith("fuzzycore.workflows"):
+        assert getattr(fz.workflows, result.__name__) is result
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        *(Table.like, Table.find, Table.column, Table.labels, Table.coded_labels),
+        *(Table.notation, Table.numbers, Table.times, ColumnChoice.asked),
+    ],
+)
+def test_the_methods_of_a_table_are_described(method):
+    assert described(method, "Parameters") == list(inspect.signature(method).parameters)[1:]
+    assert described(method, "Returns")
+    assert described(method, "Raises") or method is Table.like

@@ -7,16 +7,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .comparing import CompareResult as CompareResult
     from .comparing import compare as compare
+    from .diagnosing import DiagnoseResult as DiagnoseResult
+    from .diagnosing import TrainDiagnoserResult as TrainDiagnoserResult
     from .diagnosing import diagnose as diagnose
     from .diagnosing import train_diagnoser as train_diagnoser
+    from .experiments import ExperimentResult as ExperimentResult
     from .experiments import analyse_experiment as analyse_experiment
+    from .fitting import FitResult as FitResult
     from .fitting import fit as fit
     from .papers.studies import run_study as run_study
+    from .papers.study import Study as Study
+    from .replaying import ReplayResult as ReplayResult
     from .replaying import replay as replay
     from .scoring.files import score as score
+    from .scoring.job import ScoreResult as ScoreResult
 
 _HOMES = {
+    "CompareResult": "comparing",
+    "DiagnoseResult": "diagnosing",
+    "ExperimentResult": "experiments",
+    "FitResult": "fitting",
+    "ReplayResult": "replaying",
+    "ScoreResult": "scoring.job",
+    "Study": "papers.study",
+    "TrainDiagnoserResult": "diagnosing",
     "analyse_experiment": "experiments",
     "compare": "comparing",
     "diagnose": "diagnosing",

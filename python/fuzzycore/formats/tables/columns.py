@@ -44,12 +44,37 @@ class Columns:
         return found
 
     def like(self, name: str) -> list[str]:
-        """The columns that `name` could mean, whatever its letter case and spacing."""
+        """The columns that `name` could mean, whatever its letter case and spacing.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        list of str
+            Empty if there is none. A column that is spelled exactly so is the only one.
+        """
         found = self._by_normalised_name.get(text.normalised(name), [])
         return [name] if name in found else found
 
     def find(self, name: str) -> str:
-        """The one column that `name` means, as the file spells it."""
+        """The one column that `name` means, whatever its letter case and spacing.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        str
+            As the file spells it.
+
+        Raises
+        ------
+        ValueError
+            If `name` means no column, or several.
+        """
         found, source = self.like(name), self.source
         if len(found) > 1 or source.repeated.intersection(found):
             raise ValueError(f"{source.name} has several columns named {name!r}; rename the others")
@@ -67,6 +92,22 @@ class Columns:
         raise ValueError(message)
 
     def column(self, name: str) -> Any:
+        """A column's cells, unparsed. Those of a text file are text.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        pyarrow.Array
+            With categories decoded, and durations in seconds.
+
+        Raises
+        ------
+        ValueError
+            If `name` means no column, or several.
+        """
         column = self.cells.column(self.find(name))
         column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
         column = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
@@ -77,16 +118,64 @@ class Columns:
         return {name: self.column(name) for name in self.distinct_columns}
 
     def labels(self, name: str) -> Array:
-        """A column as objects: text, or None for a cell that is empty or says "Bad" or "#N/A"."""
+        """A column as labels. 7 and 7.0 are both "7".
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        ndarray of object, shape (n_rows,)
+            Text, or None for a cell that is empty, is a `missing` code, or says "Bad" or "#N/A".
+
+        Raises
+        ------
+        ValueError
+            If `name` means no column, or several.
+        """
         labels, rows = self.coded_labels(name)
         return labels[rows]
 
     def coded_labels(self, name: str, known: Container[str] = ()) -> tuple[Array, Array]:
-        """A short array of labels, which may repeat, and each row's index into it."""
+        """A column's `labels`, as a short array and each row's index into it.
+
+        Parameters
+        ----------
+        name : str
+        known : container of str
+            Labels that stay as they are written, even if that is "NA".
+
+        Returns
+        -------
+        labels : ndarray of object
+            Text or None. They may repeat.
+        rows : ndarray of int, shape (n_rows,)
+
+        Raises
+        ------
+        ValueError
+            If `name` means no column, or several.
+        """
         return text.coded_labels(self.column(name), self.source.options.missing, known)
 
     def notation(self, name: str) -> Notation:
-        """How a column writes its amounts. The first chunk that has any decides for the file."""
+        """How a column writes its amounts. The first chunk that has any decides for the file.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        Notation
+            Whether they are `durations`, their `unit`, and any `doubt` that keeps them unread.
+
+        Raises
+        ------
+        ValueError
+            If `name` means no column, or several.
+        """
         name, known = self.find(name), self.source.notations
         if pa.types.is_time(self.cells.column(name).type):
             return Notation(durations=True)
@@ -95,11 +184,25 @@ class Columns:
         return known.get(name, Notation())
 
     def numbers(self, name: str) -> Array:
-        """A column as float64, with NaN for each cell that is not a finite number.
+        """A column as numbers.
 
         Durations and times of day are in seconds, and a unit that all cells share is dropped.
-
         Missing-value codes and valid ranges are left to `screening.screen`.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        ndarray of float64, shape (n_rows,)
+            NaN for each cell that is not a finite number.
+
+        Raises
+        ------
+        ValueError
+            If `name` means no column, or several, or the cells can be read in two ways, as "1,234",
+            "5%" and "(12)" can.
         """
         name, column = self.find(name), self.column(name)
         kind = column.type

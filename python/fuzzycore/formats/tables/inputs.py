@@ -34,7 +34,22 @@ class ColumnChoice:
     baseline: str | None = None
 
     def asked(self, table: Table) -> set[str]:
-        """The inputs that the user has named, as the file spells them."""
+        """The columns that `inputs`, `categorical` and `baseline` name.
+
+        Parameters
+        ----------
+        table : Table
+
+        Returns
+        -------
+        set of str
+            As the file spells them.
+
+        Raises
+        ------
+        ValueError
+            If a name means no column of `table`, or several.
+        """
         names = (*self.inputs, *self.categorical, *filter(None, [self.baseline]))
         return set(map(table.find, names))
 

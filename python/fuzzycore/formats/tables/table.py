@@ -19,9 +19,26 @@ class Table(Columns):
     """
 
     def times(self, name: str, local: bool = False) -> Array:
-        """A column as datetime64, with NaT for a cell that is not a time.
+        """A column as time stamps.
 
-        Times with a zone become UTC, which keeps their order, or if `local` stay as written.
-        Times of day count on from 1 January 1970 through each midnight, and are never `local`.
+        Times of day count on from 1 January 1970 through each midnight.
+
+        Parameters
+        ----------
+        name : str
+        local : bool
+            Whether times with a zone stay as written. Else they become UTC, which keeps their
+            order.
+
+        Returns
+        -------
+        ndarray of datetime64[us], shape (n_rows,)
+            NaT for a cell that is not a time.
+
+        Raises
+        ------
+        ValueError
+            If `name` means no column, or several; it holds no times; their zone, their days or the
+            order of day and month is in doubt; or `local` is asked of times without a date.
         """
         return parse_times(self, self.find(name), local=local)
