@@ -187,7 +187,7 @@ def _columns(predictor: Predictor, table: Table) -> dict[str, Array]:
 def _in_time_order(table: Table, time: str | None) -> tuple[Table, Array | None, list[str]]:
     """The table, each row's time in seconds, and what to tell the user."""
     if time is None:
-        require_oldest_first(table)
+        require_oldest_first(table, ", or give --time")
         return table, None, []
     try:
         seconds = (table.times(time) - np.datetime64(0, "s")) / np.timedelta64(1, "s")

@@ -35,8 +35,8 @@ def is_time_column(table: Columns, name: str) -> bool:
     return sum(map(is_time_stamp, sample)) * 2 > len(sample)
 
 
-def require_oldest_first(table: Columns) -> None:
-    """Historians often export the newest row first, and then a lag would read the future."""
+def require_oldest_first(table: Columns, hint: str = "") -> None:
+    """Historians often export the newest row first, and then lags and sensors read the future."""
     head = replace(table, cells=table.cells.slice(0, 200))
     for name in (name for name in head.distinct_columns if is_time_column(head, name)):
         backwards = []
@@ -46,7 +46,7 @@ def require_oldest_first(table: Columns) -> None:
                 backwards += [(steps < 0).sum() > 4 * (steps > 0).sum() + 1] if len(steps) else []
         if backwards and all(backwards):
             raise ValueError(
-                f"{table.source.name} runs backwards in {name!r}; lags need the oldest row first"
+                f"{table.source.name} runs backwards in {name!r}; put the oldest row first{hint}"
             )
 
 
