@@ -3,70 +3,31 @@
 Each is passed under the name of its field in ReadOptions or ColumnChoice, as workflows take it.
 """
 
-import csv
-import math
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
 import click
 
+from ..formats.spellings import PARSERS, as_names
+
 Decorator = Callable[[Any], Any]
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-_DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 
-def _names(*given: str) -> tuple[str, ...]:
-    rows = csv.reader(given, skipinitialspace=True)
-    return tuple(name.strip() for row in rows for name in row if name.strip())
+def _parsed(context: Any, option: Any, given: Any) -> Any:
+    try:
+        return None if given is None else PARSERS[option.name](given)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
-def _separator(given: str) -> str:
-    mark = _SEPARATORS.get(given.lower(), given)
-    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
-        raise click.BadParameter("give one character, or tab or space")
-    return mark
-
-
-def _decimal(given: str) -> str:
-    if given not in _DECIMALS:
-        raise click.BadParameter("give point or comma")
-    return _DECIMALS[given]
-
-
-def _pivot(given: str) -> tuple[str, ...]:
-    if len(found := _names(given)) != 3:
-        raise click.BadParameter("give three columns: TIME,TAG,VALUE")
-    return found
-
-
-def _quality(given: str) -> tuple[str, ...]:
-    column, _, good = given.partition("=")
-    if not column:
-        raise click.BadParameter("give a column, as in Quality or Quality=0,133, or none")
-    return () if given == "none" else (column, *_names(good))
-
-
-def _ranges(context: Any, option: Any, given: tuple[str, ...]) -> dict[str, tuple[float, float]]:
-    ranges = {}
-    for item in given:
-        name, _, span = item.rpartition("=")
-        try:
-            least, greatest = span.split(":")
-            low, high = float(least or -math.inf), float(greatest or math.inf)
-        except ValueError:
-            low = high = math.nan
-        if not (name and low <= high):
-            raise click.BadParameter(f"{item!r} is not like speed=0:20, speed=0: or speed=:20")
-        ranges[name] = (low, high)
-    return ranges
+def _listed(context: Any, option: Any, given: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for row in given for name in as_names(row))
 
 
 def list_option(*names: str, help: str, metavar: str = "A,B") -> Decorator:
     """A repeatable option that lists names as a CSV row does: a,"b, c",d."""
-    return click.option(
-        *names, metavar=metavar, multiple=True, callback=lambda _, __, own: _names(*own), help=help
-    )
+    return click.option(*names, metavar=metavar, multiple=True, callback=_listed, help=help)
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -77,7 +38,7 @@ def stacked(*decorators: Decorator) -> Decorator:
 table_options = stacked(
     list_option("--missing", help="Codes that mean no value, besides -9999 and its like."),
     click.option(
-        "--range", "ranges", metavar="COLUMN=LOW:HIGH", multiple=True, callback=_ranges,
+        "--range", "ranges", metavar="COLUMN=LOW:HIGH", multiple=True, callback=_parsed,
         help="A column's valid values. Repeatable.",
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
@@ -95,14 +56,15 @@ table_options = stacked(
         help="Whether the row below the header holds units.",
     ),
     click.option(
-        "--separator", type=_separator, metavar="CHAR", help="A character, or tab or space."
+        "--separator", callback=_parsed, metavar="CHAR", help="A character, or tab or space."
     ),
     click.option(
         "--multiline/--no-multiline", default=None,
         help="Whether a cell in quotation marks may run over several lines.",
     ),
     click.option(
-        "--decimal", type=_decimal, metavar="point|comma", help="Settles numbers such as 1,234."
+        "--decimal", callback=_parsed, metavar="point|comma",
+        help="Settles numbers such as 1,234.",
     ),
     click.option(
         "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]),
@@ -110,11 +72,11 @@ table_options = stacked(
     ),
     click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
     click.option(
-        "--pivot", type=_pivot, metavar="TIME,TAG,VALUE",
+        "--pivot", callback=_parsed, metavar="TIME,TAG,VALUE",
         help="The columns of an export with one row per tag and time.",
     ),
     click.option(
-        "--quality", type=_quality, metavar="COLUMN=GOOD|none",
+        "--quality", callback=_parsed, metavar="COLUMN=GOOD|none",
         help="With --pivot, the quality column and its values that mean good.",
     ),
 )  # fmt: skip

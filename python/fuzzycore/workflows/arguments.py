@@ -1,16 +1,14 @@
 """What workflows take: a table or a model in any of its forms, and the options for reading it."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import fields
 from typing import Any, TypeAlias
 
-import pyarrow as pa
-
 from ..formats.model_file import load_predictor
+from ..formats.spellings import as_names as as_names
 from ..formats.tables import ColumnChoice, ReadOptions, Table, read_table
-from ..formats.tables.options import TableFile
-from ..formats.tables.pivot import pivoted
-from ..model import checks
+from ..formats.tables.frames import frame_table
 from ..model.predictor import Predictor, predictor_of
 
 Progress: TypeAlias = Callable[[float], object]
@@ -21,18 +19,19 @@ def is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def as_names(given: Any) -> tuple[str, ...]:
-    """One name or code may stand alone."""
-    listed = isinstance(given, Iterable) and not isinstance(given, str)
-    return () if given is None else tuple(map(str, given if listed else [given]))
-
-
 def as_predictor(model: Any) -> Predictor:
     return load_predictor(model) if is_path(model) else predictor_of(model)
 
 
-def read_options(missing: Any = (), **options: Any) -> ReadOptions:
-    return ReadOptions(missing=as_names(missing), **options)
+def read_options(*taken: str, **options: Any) -> ReadOptions:
+    """`taken` are the options that the caller has used itself, for the message."""
+    known = sorted([*taken, *(own.name for own in fields(ReadOptions))])
+    for name in (name for name in options if name not in known):
+        raise ValueError(
+            f"there is no option {name!r}; besides the arguments that help() shows, the options "
+            f"are {', '.join(known)}"
+        )
+    return ReadOptions(**options)
 
 
 def as_table(data: Any, options: ReadOptions) -> Table:
@@ -43,16 +42,7 @@ def as_table(data: Any, options: ReadOptions) -> Table:
         if options not in (ReadOptions(), data.source.options):
             raise ValueError("data has been read already; give the options to read_table instead")
         return data
-    if hasattr(data, "select_dtypes"):  # pandas, whose objects may mix numbers with "Bad"
-        data = data.reset_index(drop=not any(data.index.names))
-        data = data.astype({name: "string" for name, kind in data.dtypes.items() if kind == "O"})
-    try:
-        cells = data.to_arrow() if hasattr(data, "to_arrow") else pa.table(data)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"data must be a path or a table with named columns: {error}") from None
-    checks.names("data", cells.column_names, cells.num_columns)
-    table = Table(cells, TableFile("the table", options, rows=len(cells)))
-    return pivoted(table) if options.pivot else table
+    return frame_table(data, options)
 
 
 def read_for_training(
@@ -61,4 +51,4 @@ def read_for_training(
     """`options` are the other fields of ColumnChoice, and those of ReadOptions."""
     lists = {key: as_names(options.pop(key, ())) for key in ("inputs", "exclude", "categorical")}
     choice = ColumnChoice(str(target), baseline=baseline, **lists)
-    return as_table(data, read_options(**options)), choice
+    return as_table(data, read_options(*lists, **options)), choice

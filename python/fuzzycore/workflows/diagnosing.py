@@ -12,10 +12,11 @@ from ..diagnosis.diagnoser import Diagnosis
 from ..diagnosis.evaluation import confusion
 from ..diagnosis.recordings import Recording, RecordingReader, matched, varying_channels
 from ..formats.model_file import load
+from ..formats.spellings import as_names, as_strings
 from ..model import checks
 from ..model.checks import Array
 from ..reporting.confusion import ConfusionMatrix
-from .arguments import MAX_SEED, Progress, as_names, is_path, read_options
+from .arguments import MAX_SEED, Progress, is_path, read_options
 
 OnRead = Callable[[list[Recording], list[str]], object]
 
@@ -223,9 +224,10 @@ def _read(
 ) -> tuple[list[Recording], list[str]]:
     """Unlabelled files take their folder's name, unless `classes` are given and lack it."""
     columns = {key: options.pop(key, None) for key in ("label", "recording", "time")}
-    reader = RecordingReader(channels=channels, options=read_options(**options), **columns)
+    reading = read_options(*columns, **options)
+    reader = RecordingReader(channels=channels, options=reading, **columns)
     known = None if classes is None else set(map(reader.spelled, classes))
-    if hasattr(paths, "columns") or not (recordings := reader.read(as_names(paths))):
+    if hasattr(paths, "columns") or not (recordings := reader.read(as_strings(paths))):
         raise ValueError("paths must name one file or folder of recordings, or more")
     short = [recording for recording in recordings if recording.signals.shape[1] < window]
     if len(short) == len(recordings):

@@ -3,11 +3,15 @@
 from dataclasses import dataclass, field
 
 from ...model import checks
+from ..spellings import PARSERS
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """How a table is read. Each is the command-line option of the same name; None leaves it open.
+
+    A string is read as the command reads it: `missing="150,90"`, `decimal="comma"`,
+    `separator="tab"`, `pivot="time,tag,value"`, `ranges="speed=0:20"`, `quality="Quality=0,133"`.
 
     Parameters
     ----------
@@ -49,13 +53,16 @@ class ReadOptions:
     quality: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
-        for name, allowed in (("decimal", (".", ",")), ("date_order", ("dmy", "mdy", "ymd"))):
-            if getattr(self, name) is not None:
-                checks.choice(name, getattr(self, name), allowed)
+        for name, parse in PARSERS.items():
+            given = getattr(self, name)
+            if given is not None or name in ("missing", "ranges", "names"):
+                object.__setattr__(self, name, parse(given))
+        if self.date_order is not None:
+            checks.choice("date_order", self.date_order, ("dmy", "mdy", "ymd"))
         if self.header_row is not None:
             checks.whole("header_row", self.header_row, 1)
-        if self.separator is not None and len(self.separator) != 1:
-            raise ValueError(f"separator must be one character, not {self.separator!r}")
+        if self.quality and not self.pivot:
+            raise ValueError("--quality belongs to an export that is read with --pivot")
 
 
 @dataclass(frozen=True)

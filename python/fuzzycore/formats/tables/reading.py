@@ -83,8 +83,6 @@ def stream_table(path: PathLike, options: ReadOptions | None = None) -> Iterator
 
 
 def _source(path: PathLike, options: ReadOptions | None) -> TableFile:
-    if options and options.quality and not options.pivot:
-        raise ValueError("--quality belongs to an export that is read with --pivot")
     return TableFile("standard input" if path == "-" else os.fspath(path), options or ReadOptions())
 
 

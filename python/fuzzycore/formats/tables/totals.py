@@ -19,7 +19,8 @@ import pyarrow.compute as pc
 
 from ...model.checks import Array
 from .cells import STATISTIC, TOTAL, are_readings, as_text, is_number, is_word, normalised
-from .options import TableFile
+from .layout import HEAD_ROWS, numeric_positions
+from .options import Layout, TableFile
 from .sections import Piece, row_of, without_titles
 from .table import Table
 
@@ -52,6 +53,14 @@ def without_totals(
         while sum(map(len, held[1:])) >= 4 * FOOTER_ROWS:
             passed += len(held[0])
             yield held.pop(0)
+
+
+def without_footer(cells: Any, source: TableFile) -> Any:
+    """A table that is in memory, less its totals. Any empty rows at its end are data."""
+    head = zip(*(as_text(column[:HEAD_ROWS]).to_pylist() for column in cells.columns), strict=True)
+    layout = Layout(dict(enumerate(cells.column_names)), 0, numeric_positions([*map(list, head)]))
+    rows = _data_rows(cells, None, replace(source, layout=layout))  # which shares the notes
+    return rows if source.notes else cells
 
 
 def _first_rows(pieces: Iterator[Piece], section: int, count: int) -> Iterator[Any]:
@@ -115,7 +124,7 @@ def _data_rows(cells: Any, earlier: Callable[[], Iterable[Any]] | None, source: 
         return sum((_Sums.of(_numbers(c, scratch)) for c in chunks), _Sums.of(values[:0]))
 
     texts = [pc.utf8_trim_whitespace(as_text(column)) for column in tail.columns]
-    filled = np.column_stack([pc.not_equal(text, "").to_numpy() for text in texts])
+    filled = np.column_stack([pc.not_equal(text, "").to_numpy(False) for text in texts])
     resolutions = _resolutions(values)
 
     def sums(first: int) -> _Sums:
