@@ -1,6 +1,5 @@
 # Getting numbers out of Python objects, and scratch memory to put them in.
 
-cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.float cimport PyFloat_AS_DOUBLE
@@ -33,8 +32,9 @@ cdef inline bint is_array_of_doubles(x) except -1:
     return type(x) is <object>NDARRAY and x.dtype is <object>FLOAT64
 
 
-@cython.boundscheck(False)  # an array with no rows has an address too
 cdef inline Matrix matrix_of(const double[:, :] array) noexcept nogil:
+    if not (array.shape[0] and array.shape[1]):
+        return Matrix(NULL, 0, 0)
     return Matrix(<const char*>&array[0, 0], array.strides[0], array.strides[1])
 
 

@@ -3,7 +3,7 @@
 # A stage is written once over `Width` and compiled twice. At `Block` width it handles BLOCK rows
 # with the row as the innermost loop; at `Row` width it handles one row, and the same loops run
 # over rules. Arrays of cells are laid out [rule][lane]. A row meets the same operations in the
-# same order at join_sum width, so its result does not depend on the rows around it.
+# same order at either width, so its result does not depend on the rows around it.
 
 from libc.math cimport fma, hypot, sqrt
 from libc.stdint cimport int64_t, uint64_t
