@@ -4,7 +4,7 @@
 # again only rewrites its row, and an estimate without a key is a row outside the ring.
 
 from fuzzycore.common.enums cimport TRENDS
-from fuzzycore.common.lanes cimport clip
+from fuzzycore.common.lanes cimport clip, mad
 from fuzzycore.online.running cimport Run
 from fuzzycore.online.screen cimport ColumnRange
 
@@ -12,12 +12,15 @@ from fuzzycore.online.screen cimport ColumnRange
 cdef struct InputSource:  # of one of the system's inputs
     Py_ssize_t column, lag
     Py_ssize_t category  # that it indicates, or -1 for a number
+    Py_ssize_t first_tap, taps  # of its filter, which starts at that lag; none for a plain lag
 
 
 cdef struct HistoryRow:  # the start of one; online/state.py adds the arrays
     double step   # counts the samples that had no reading replaced
     double value  # the last good estimate
     double has_value
+    double time
+    double restart  # the number of the first sample since a stop
 
 
 cdef struct History:
@@ -28,6 +31,8 @@ cdef struct History:
     const InputSource* source
     const Py_ssize_t* sloped  # [slope]: which input
     const double* smoothing   # [trend]
+    const double* tap
+    double longest_gap        # in seconds; no lag reaches across a longer one
     double* ring              # [row][width]
 
 
@@ -46,20 +51,36 @@ cdef inline double* trends_of(const History* h, const HistoryRow* row) noexcept 
     return <double*>row + h.trends_at
 
 
+cdef inline void note_time(
+    const History* h, Py_ssize_t number, double time, HistoryRow* row
+) noexcept nogil:
+    """`row` is a copy of the one before. A time of 0 is unknown, and shows no stop."""
+    if time and row.time and time - row.time > h.longest_gap:
+        row.restart = number
+    row.time = time
+
+
 cdef inline void encode(
     const History* h, Py_ssize_t number, const HistoryRow* row, double* inputs
 ) noexcept nogil:
-    """Before the first sample, the process is taken to have stood still."""
-    cdef Py_ssize_t q
+    """Before the first sample, and before the first since a stop, the process stood still."""
+    cdef Py_ssize_t q, k, first = max(<Py_ssize_t>row.restart, 1), back, at
     cdef const InputSource* source
     cdef const HistoryRow* lagged
     cdef double x
     for q in range(h.inputs):
         source, lagged = h.source + q, row
-        if source.lag and number > 1:
-            lagged = row_of(h, max(number - source.lag, 1))
+        back = min(source.lag, number - first)
+        at = (number - back) % h.rows
+        if back > 0:
+            lagged = <HistoryRow*>(h.ring + at * h.width)
         x = runs_of(h, lagged)[source.column].value
-        inputs[q] = x if source.category < 0 else x == source.category
+        inputs[q] = 0.0 if source.taps else x if source.category < 0 else x == source.category
+        for k in range(source.taps):
+            inputs[q] = mad(h.tap[source.first_tap + k], x, inputs[q])
+            if back + k < number - first:
+                at = (at if at else h.rows) - 1
+                x = runs_of(h, <HistoryRow*>(h.ring + at * h.width))[source.column].value
 
 
 cdef inline void standardise(

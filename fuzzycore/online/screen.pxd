@@ -21,6 +21,7 @@ cdef struct ColumnRange:
     double initial      # what is used until there is a good reading
     double stuck_runs   # how many usual runs make it stuck
     double zero_is_bad
+    double is_unused    # by the model, so that nothing can be wrong with it
 
 
 cdef inline int screen_reading(
@@ -30,6 +31,8 @@ cdef inline int screen_reading(
     """The column's flags. `worst` is raised to how far a good reading is outside its range."""
     cdef int flags = IMPLAUSIBLE
     cdef double excess
+    if column.is_unused:
+        return 0
     if fault:
         flags = (MISSING if fault == NOT_A_NUMBER else IMPLAUSIBLE) | fault << FAULT_SHIFT
     elif not (x < column.least or x > column.most or (x == 0 and column.zero_is_bad)):

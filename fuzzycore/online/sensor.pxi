@@ -20,7 +20,8 @@ from fuzzycore.online.adaptation cimport (
 from fuzzycore.online.fallback cimport Fallback, blend_with_last, fallback_rmse, track_fallback
 from fuzzycore.online.gates cimport Gates, GateThresholds
 from fuzzycore.online.history cimport (
-    History, HistoryRow, InputSource, advance_row, encode, row_of, runs_of, standardise, trends_of,
+    History, HistoryRow, InputSource, advance_row, encode, note_time, row_of, runs_of, standardise,
+    trends_of,
 )
 from fuzzycore.online.interval cimport IntervalThresholds, track_band
 from fuzzycore.online.kalman cimport Filter
@@ -86,6 +87,7 @@ cdef class Sensor:
             column=<ColumnRange*>address(plan.columns, sizeof(ColumnRange)),
             source=<InputSource*>address(plan.sources, sizeof(InputSource)),
             sloped=indices(plan.sloped), smoothing=doubles(plan.smoothing),
+            tap=doubles(plan.taps), longest_gap=plan.longest_gap,
             ring=<double*>address(state.history, state.history.itemsize),
         )
         self.t = {name: vars(group) for name, group in vars(plan.thresholds).items()}
@@ -163,6 +165,7 @@ cdef class Sensor:
             self.flags |= self.column_flags[q] & enums.COLUMN_FLAGS
         if self.baseline >= 0:
             self.screen_baseline(runs_of(h, before) + self.baseline)
+        note_time(h, number, time, self.row)
         encode(h, number, self.row, self.inputs)
         standardise(h, self.inputs, tuning.scaled_edge, tuning.scaled_limit, scaled)
         self.run_model()

@@ -54,14 +54,14 @@ def test_rows_sorted_by_their_input_are_still_fitted_closely():
     assert fz.FuzzyRegressor(random_state=0).fit(X, np.sin(X[:, 0])).score(X, np.sin(X)) > 0.999
 
 
-def test_what_only_held_for_a_while_fills_gaps_but_is_not_carried_to_later_rows():
+def test_what_only_held_for_a_while_is_not_carried_to_later_rows_but_can_fill_gaps():
     rng = np.random.default_rng(0)
     slow = lfilter([0.03], [1, -1.8, 0.81], rng.normal(size=(2400, 6)), axis=0)
     X, y = slow[:, :5], slow[:, 0] + slow[:, 5]  # the second term is a disturbance, not measured
     train, between = (np.flatnonzero((np.arange(600) % 6 == 3) == held) for held in (False, True))
-    model = fz.FuzzyRegressor(random_state=0).fit(X[train], y[train])
     line = LinearRegression().fit(X[train], y[train])
-    for rows, most in [(between, 0.5), (slice(600, None), 1.1)]:
+    for time_order, rows, most in [(False, between, 0.5), (None, slice(600, None), 1.1)]:
+        model = fz.FuzzyRegressor(time_order=time_order, random_state=0).fit(X[train], y[train])
         assert rmse(model.predict(X[rows]), y[rows]) < most * rmse(line.predict(X[rows]), y[rows])
 
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 import fuzzycore as fz
 from oracles import random_rows, random_system
+from processes import filtering_model, rows_with_gaps
 from rule_bases import ON_GRID, far_apart, plateaus, random_rule_base, rows_for
 
 pytestmark = [
@@ -156,3 +157,14 @@ def test_a_reading_that_python_refuses_is_nan(tmp_path):
     rows = np.array([[2, 3], [5, 3], [-1, 3], [9999, 3], [2, -9999], [2, 3e38], [2, 5], [30, -3.0]])
     with pytest.warns(fz.WildValueWarning, match="6 of 8"):
         assert_allclose(run_in_c(model, rows, tmp_path), model.predict(rows), atol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::fuzzycore.WildValueWarning")
+def test_filters_bridge_gaps_and_start_anew_after_stops(tmp_path):
+    model, table = filtering_model(), rows_with_gaps(np.random.default_rng(0))
+    table[::37, 0], rows = -9999, model.encoding.max_lag + 1
+    padded = np.vstack([np.full((rows - 1, 3), np.nan), table])
+    windows = [padded[at : at + rows][::-1].ravel() for at in range(len(table))]
+    assert_allclose(
+        run_in_c(model, windows, tmp_path)[rows:], model.predict(table)[rows:], atol=1e-12
+    )

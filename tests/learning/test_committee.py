@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.signal import lfilter
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_predict
-from sklearn.neighbors import KNeighborsRegressor
 
 from fuzzycore.learning.distillation import committee
 from fuzzycore.learning.distillation.committee import fit_committees, validate_teacher
@@ -57,18 +55,3 @@ def test_each_output_is_predicted_by_its_best_teacher(monkeypatch, averaged):
     expected = np.mean([LinearRegression().fit(X[at], Y[at]).predict(new) for at in parts], axis=0)
     found = fit_committees(problem_of(X, Y))
     assert_allclose(np.transpose([own.predict(new) for own in found]), expected)
-    assert all(own.later is None for own in found)
-
-
-def test_in_time_order_neighbours_count_near_the_rows_and_a_line_elsewhere(monkeypatch):
-    teachers = [teacher(LinearRegression), teacher(lambda: KNeighborsRegressor(2))]
-    monkeypatch.setattr(committee, "teachers_for", lambda problem: teachers)
-    rng = np.random.default_rng(0)
-    slow = lfilter([0.03], [1, -1.8, 0.81], rng.normal(size=(600, 7)), axis=0)
-    times = rng.permutation(600)
-    X, y = slow[times, :6], (2 * slow[:, 0] + slow[:, 6])[times]
-    (found,) = fit_committees(problem_of(X, y, times=times))
-    assert sorted(times[found.later.rows]) == list(range(240, 600))
-    line, far = LinearRegression().fit(X, y), 5 * rng.normal(size=(200, 6))
-    assert np.std(found.predict(X) - y) < 0.3 * np.std(line.predict(X) - y)
-    assert np.corrcoef(found.predict(far), line.predict(far))[0, 1] > 0.95

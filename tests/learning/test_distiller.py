@@ -3,9 +3,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fuzzycore as fz
-from fuzzycore.learning.distillation import distiller
+from fuzzycore.learning.distillation import default
 from fuzzycore.learning.distillation.committee import Committee
-from fuzzycore.learning.distillation.distiller import Distiller, distil, rounded
+from fuzzycore.learning.distillation.default import distil, rounded
+from fuzzycore.learning.distillation.distiller import Distiller
 from fuzzycore.learning.problem import Solution
 from fuzzycore.learning.start import Structure
 from problems import held_out, problem_of
@@ -26,7 +27,7 @@ def committee_of(function, error):
 def test_it_takes_the_committees_own_size_unless_its_error_hides_that(
     monkeypatch, truth, error, rules
 ):
-    monkeypatch.setattr(distiller, "fit_committees", lambda _: [committee_of(truth.predict, error)])
+    monkeypatch.setattr(default, "fit_committees", lambda _: [committee_of(truth.predict, error)])
     problem = problem_of(X, truth.predict(X))
     system = distil(TYPE1, problem, None).system
     assert system.n_rules == rules
@@ -46,6 +47,9 @@ def test_the_sizes_that_are_tried_and_the_one_that_is_kept(gaps, chosen):
     tried = []
 
     class Scripted(Distiller):  # a system is just its number of rules
+        def begin(self, structure, count):
+            return count
+
         def train(self, start, steps, done=0.5):
             tried.append(start)
             return Solution(start, [])
@@ -54,7 +58,7 @@ def test_the_sizes_that_are_tried_and_the_one_that_is_kept(gaps, chosen):
             return gaps[system]
 
     own = Scripted(problem_of(X, X[:, 0]), [committee_of(ONE_RULE.predict, 0.1)], None)
-    assert own.smallest(int, 64).system == chosen
+    assert own.smallest(TYPE1, 64).system == chosen
     assert tried == list(gaps)
 
 

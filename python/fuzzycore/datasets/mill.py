@@ -7,6 +7,7 @@ import numpy as np
 from ..model import checks
 from ..model.checks import Array
 from ..model.pi_control import PICompensator
+from .signals import autoregressive
 
 STEFAN_BOLTZMANN = 5.670e-8  # W / (m2 K4)
 DENSITY = 7600  # kg / m3
@@ -75,9 +76,9 @@ def hot_strip_mill(n_bars: int = 175, random_state: Any = 0, return_X_y: bool = 
     campaign = np.cumsum(rng.random(n) < 1 / CAMPAIGN)
     product = rng.choice(len(PRODUCTS), campaign[-1] + 1, p=SHARE)[campaign]
 
-    true_exit = EXIT_TEMP[product] + 9 * _autoregressive(rng, n, memory=15) + rng.normal(0, 11, n)
+    true_exit = EXIT_TEMP[product] + 9 * autoregressive(rng, n, memory=15) + rng.normal(0, 11, n)
     true_travel = TRAVEL_TIME[product] + rng.uniform(-1.4, 1.4, n)
-    emissivity = EMISSIVITY[product] + 0.025 * _autoregressive(rng, n, memory=300)
+    emissivity = EMISSIVITY[product] + 0.025 * autoregressive(rng, n, memory=300)
     true_entry = radiate(true_exit, true_travel, THICKNESS[product], emissivity)
 
     exit_temp = true_exit - rng.gamma(4, 0.6, n) + rng.normal(0, 0.8, n)
@@ -103,13 +104,3 @@ def hot_strip_mill(n_bars: int = 175, random_state: Any = 0, return_X_y: bool = 
             "entry_temp": entry_temp,
         }
     )
-
-
-def _autoregressive(rng: np.random.Generator, count: int, memory: float) -> Array:
-    """A series of unit variance that forgets its past over about `memory` steps."""
-    from scipy.signal import lfilter
-
-    keep = 1 - 1 / memory
-    shocks = rng.normal(0, np.sqrt(1 - keep**2), count)
-    shocks[0] = rng.normal()
-    return lfilter([1], [1, -keep], shocks)

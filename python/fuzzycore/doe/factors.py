@@ -92,7 +92,7 @@ class Runs(NamedTuple):
 
 
 def read_factors(X: Any) -> tuple[Factors, Array]:
-    values, names, categories = read_inputs(X)
+    values, names, categories, _ = read_inputs(X)
     return Factors(names, categories, values.min(axis=0), values.max(axis=0)), values
 
 

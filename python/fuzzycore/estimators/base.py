@@ -9,6 +9,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..model.checks import Array
+from ..model.dynamics import Dynamics
 from ..model.encoding import is_named
 from ..model.predictor import Predictor
 from ..model.system import FuzzySystem
@@ -115,7 +116,7 @@ class PredictorRegressor(RegressorMixin, BaseEstimator):
         X : array-like or data frame of shape (rows, columns)
             Named columns are matched by name. With lags, the rows are consecutive.
         y : array-like of shape (rows,) or (rows, outputs)
-            The measurements.
+            The measurements. With lags, NaN marks a row that was not measured.
         sample_weight : array-like of shape (rows,), optional
             At least 0. A weight of 2 is the same as giving the row twice.
 
@@ -132,7 +133,8 @@ class PredictorRegressor(RegressorMixin, BaseEstimator):
             As for `predict`, or if `y` has the wrong shape or a row fires no rule.
         """
         predicted = self.predict(X)
-        Y, weights = read_targets(y, len(predicted))[0], read_weights(sample_weight, len(predicted))
+        Y = read_targets(y, len(predicted), sparse=self.predictor_.is_sequential)[0]
+        weights = read_weights(sample_weight, len(predicted))
         predicted, targets = predicted.reshape(len(Y), -1), self.predictor_.validity.targets
         if Y.shape != predicted.shape:
             raise ValueError(f"y has {Y.shape[1]} columns, but the model has {len(targets)}")
@@ -144,6 +146,13 @@ class PredictorRegressor(RegressorMixin, BaseEstimator):
     def system_(self) -> FuzzySystem:
         """The fitted `FuzzySystem`, in the units of the data."""
         return self._fitted().system
+
+    @property
+    def dynamics_(self) -> Dynamics:
+        """Each input's `delay`, `settling_time`, `gain` and `step_response`, by its name."""
+        if (dynamics := self._fitted().dynamics) is None:
+            raise AttributeError('dynamics_ needs a fit with lags="auto"')
+        return dynamics
 
     def _n_threads(self) -> int | None:
         return None

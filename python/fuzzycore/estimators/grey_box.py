@@ -14,7 +14,7 @@ from .base import PredictorRegressor
 from .hyperparameters import hyperparameters
 from .regressor import FuzzyRegressor
 from .screening import Screened
-from .training_rows import InputTable, column_name, digest, read_inputs, read_targets, read_weights
+from .training_rows import column_name, digest, read_rows, read_weights
 
 
 @hyperparameters
@@ -36,6 +36,8 @@ class GreyBoxRegressor(PredictorRegressor):
         Gives the estimate's error.
     predictor_ : Predictor
         The whole model, which takes the baseline as one of its columns.
+    dynamics_ : Dynamics
+        With lags="auto": how each input moves the prediction while the baseline stays as it is.
     loss_curve_, feature_importances_ : arrays
         Those of `estimator_`. The baseline's importance is 0.
     n_features_in_ : int
@@ -87,8 +89,8 @@ class GreyBoxRegressor(PredictorRegressor):
             raise TypeError(
                 f"estimator must be a FuzzyRegressor, not {type(self.estimator).__name__}"
             )
-        table = read_inputs(X)
-        Y, targets = read_targets(y, len(table.values))
+        estimator = FuzzyRegressor() if self.estimator is None else clone(self.estimator)
+        table, Y, targets = read_rows(X, y, estimator.lags)
         baseline = column_name("baseline", self.baseline, table.columns)
         if baseline in table.categories:
             raise ValueError(f"the baseline column {baseline!r} must hold numbers, not text")
@@ -98,25 +100,25 @@ class GreyBoxRegressor(PredictorRegressor):
             raise ValueError(f"one baseline estimates one target, but y has {Y.shape[1]} columns")
         column_or_1d(np.asarray(y), warn=True)
 
-        estimator = FuzzyRegressor() if self.estimator is None else clone(self.estimator)
         weights, sha256 = read_weights(sample_weight, len(Y)), digest(table.values, Y)
-        (values, _, _), Y, validity = estimator._screened(table, Y, targets, weights)
+        screened, Y, validity = estimator._screened(table, Y, targets, weights)
         at = table.columns.index(baseline)
-        names = table.columns[:at] + table.columns[at + 1 :]
         errors = Screened(
-            InputTable(np.delete(values, at, axis=1), names, table.categories),
-            values[:, [at]] - Y,
+            screened.without(baseline),
+            screened.values[:, [at]] - Y,
             Validity(validity.columns[:at] + validity.columns[at + 1 :], (ColumnValidity(),)),
         )
         self.estimator_ = estimator._fit_rows(
             errors, (f"{baseline}_error",), weights, sha256, progress
         )
+        dynamics = estimator.predictor_.dynamics
         self.predictor_ = replace(
             estimator.predictor_,
             columns=table.columns,
             baseline=baseline,
             targets=targets or ("y",),
             validity=validity,
+            dynamics=dynamics and dynamics.negated(),
         )
         self._note_columns(table)
         return self

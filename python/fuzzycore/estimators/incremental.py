@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..data.constants import without_rounding
+from ..data.held_values import without_repeats
 from ..learning.calibration import representative
 from ..learning.fitting import Fit, fit_system
 from ..learning.problem import outputs_of
@@ -14,9 +15,11 @@ from ..learning.settings import FitSettings
 from ..model.calibration import Calibration
 from ..model.checks import Array
 from ..model.encoding import Encoding
+from ..model.history import History
 from ..model.predictor import Predictor
 from ..model.system import FuzzySystem
 from .base import PredictorRegressor, column_ranges, with_labels
+from .dynamic_inputs import dynamics_of
 from .rehearsal import Rehearsal, with_new_categories
 from .screening import warn_of_failed_readings
 from .training_rows import digest, more_categories, read_targets, read_weights
@@ -53,7 +56,8 @@ class IncrementalRegressor(PredictorRegressor):
 
         Up to 5,000 of the rows given to this method are kept and learned from again. Older ones,
         and those given to `fit`, are stood in for by rows that the model labels. The rules are
-        tuned at each call, and placed afresh as the rows grow, unless `init` is a system.
+        tuned at each call, and placed afresh as the rows grow, unless `init` is a system. With
+        lags="auto", each input keeps the filter that the first call found.
 
         Parameters
         ----------
@@ -90,7 +94,7 @@ class IncrementalRegressor(PredictorRegressor):
         self._check_width(X)
         can_grow = not isinstance(self.init, FuzzySystem)
         categories = more_categories(old.categories, X) if can_grow else old.categories
-        encoding = Encoding(old.columns, categories, old.lags)
+        encoding = Encoding(old.columns, categories, old.lags, None, old.filters, old.encoding.gaps)
         table, numbers, new = _new_rows(old, encoding, X, y, sample_weight, self.recent_)
         if hasattr(self, "rehearsal_"):
             rows = Rehearsal(*self.rehearsal_)
@@ -100,7 +104,7 @@ class IncrementalRegressor(PredictorRegressor):
         before, validity = rows.valid(old.validity, old.encoding), old.validity
         rows = rows._replace(X=with_new_categories(rows.X, old.encoding, encoding))
         rows = rows.with_rows(new.X, new.Y, new.weights)
-        if self.screen:
+        if self.screen and not old.filters:  # whose outputs do not show the readings
             validity, doubts = rows.decide_validity(validity, encoding)
             columns, names = (*validity.columns, *validity.targets), (*old.columns, *old.targets)
             warn_of_failed_readings(new.cells(encoding), numbers, names, columns, doubts, 3)
@@ -146,13 +150,16 @@ class IncrementalRegressor(PredictorRegressor):
         self.loss_curve_, self.sample_ = fit.curve, fit.sample
         X = np.vstack([X, ends]) if rows.pseudo_rows else X
         names = old.system.input_names and tuple(source.name for source in encoding.sources)
-        return replace(
+        new_model = replace(
             old,
             system=with_labels(fit.system, X, names, old.system.output_names),
             training_range=column_ranges(X),
             categories={name: tuple(codes) for name, codes in encoding.codes.items()},
             calibration=calibration,
         )
+        if old.dynamics is None:
+            return new_model
+        return replace(new_model, dynamics=dynamics_of(new_model, fit.sample, None))
 
     def _rehearse(self, rows: Rehearsal, valid: Array) -> Self:
         if rows.is_full:
@@ -165,12 +172,16 @@ def _new_rows(
     old: Predictor, encoding: Encoding, X: Any, y: Any, sample_weight: Any, recent: Array | None
 ) -> tuple[Array, Array, Rehearsal]:
     """The table of `X`, and the numbers and contents of the rows that have a weight and a past."""
-    table = encoding.table(X)
-    Y = read_targets(y, len(table))[0]
+    table, history = encoding.table(X), History(encoding, old.sampling)
+    Y = read_targets(y, len(table), sparse=old.is_sequential)[0]
     if Y.shape[1] != len(old.targets):
         raise ValueError(f"y has {Y.shape[1]} columns, but the model has {len(old.targets)}")
-    rows = Rehearsal(encoding.inputs(table, recent), Y, read_weights(sample_weight, len(Y)))
-    used = (rows.weights > 0) & ~np.isnan(rows.X).any(axis=1)
+    Y = without_repeats(Y) if old.is_sequential else Y
+    table = old.screened(table) if old.filters else table
+    history.add(table[:0] if recent is None else recent)
+    history.add(table, history.seconds_of(X, "X"))
+    rows = Rehearsal(history.inputs(), Y, read_weights(sample_weight, len(Y)))
+    used = (rows.weights > 0) & ~np.isnan(np.hstack([rows.X, Y])).any(axis=1)
     return table, np.flatnonzero(used), rows.take(used)
 
 

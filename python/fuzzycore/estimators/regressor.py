@@ -1,31 +1,26 @@
 """FuzzyRegressor: the solvers behind scikit-learn's interface."""
 
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import Any, Self
 
 import numpy as np
 
-from ..data.constants import without_rounding
-from ..learning.fitting import fit_system
 from ..learning.importance import importances
 from ..learning.problem import Progress
 from ..learning.settings import RADIUS, FitSettings
 from ..model.checks import Array
-from ..model.encoding import Encoding
 from ..model.levels import Levels
-from ..model.predictor import Predictor
 from ..model.system import FuzzySystem
-from .base import column_ranges, with_labels
 from .hyperparameters import hyperparameters
 from .incremental import IncrementalRegressor
+from .predictor_fit import fit_predictor
 from .screening import Screen, Screened
 from .training_rows import (
     InputTable,
     digest,
+    is_auto,
     provenance_of,
-    read_inputs,
-    read_lags,
-    read_targets,
+    read_rows,
     read_weights,
     target_labels,
 )
@@ -63,14 +58,15 @@ class FuzzyRegressor(IncrementalRegressor):
         Levenberg-Marquardt, ANFIS hybrid learning, an RBF network and the type-3 paper's two.
     max_epochs : int, optional
         Each solver has its own default. 0 leaves the rules as they were placed.
-    lags : int, list or dict, optional
-        Earlier rows as further inputs. A number n means the row itself and the n before it, and a
-        list gives the lags exactly, 0 being the row itself. A dict gives either for each column.
+    lags : "auto", int, list or dict, optional
+        "auto" finds which inputs matter and how each acts over time. A number n adds the n rows
+        before as further inputs, and a list gives the lags exactly, 0 being the row itself. A dict
+        gives a number or a list for each column.
     calibrate : bool
         Whether to measure errors on held-out rows, which `predict_interval` needs.
     time_order : bool, optional
-        Whether the rows are in time order, so that blocks of later rows are the ones to hold out.
-        If omitted, they are where the errors are autocorrelated.
+        Whether the rows are in time order, so that everything is chosen on held-out blocks. If
+        omitted, they are where there are lags, smooth inputs or autocorrelated errors.
     screen : bool
         Whether to look for failed readings such as -9999. Rows that hold one are left out with a
         WildValueWarning, and `predictor_.validity` keeps them from being predicted.
@@ -90,6 +86,9 @@ class FuzzyRegressor(IncrementalRegressor):
         In the units of the data.
     predictor_ : Predictor
         The system with its columns, lags, valid readings and calibration. It holds no rows.
+    dynamics_ : Dynamics
+        With lags="auto": the `delay`, `settling_time`, `gain` and `step_response` of each input
+        that is used, by name.
     loss_curve_ : array
         Training RMSE at the start and after each epoch, in standard deviations of the target.
     feature_importances_ : array
@@ -141,8 +140,10 @@ class FuzzyRegressor(IncrementalRegressor):
         ----------
         X : array-like or data frame of shape (rows, columns)
             Text and categorical columns of a data frame become indicator inputs such as `grade=A`.
+            With lags="auto", NaN marks a gap, and an index of time stamps puts the rows on a grid.
         y : array-like of shape (rows,) or (rows, outputs)
-            The measurements.
+            The measurements. With lags, NaN marks a row that was not measured, and a value that an
+            analyser holds over several rows counts once.
         sample_weight : array-like of shape (rows,), optional
             At least 0. A weight of 2 is the same as giving the row twice.
         progress : callable, optional
@@ -166,8 +167,7 @@ class FuzzyRegressor(IncrementalRegressor):
         ConvergenceWarning
             If the rules end little better than a constant, where a linear fit does better.
         """
-        table = read_inputs(X)
-        Y, targets = read_targets(y, len(table.values))
+        table, Y, targets = read_rows(X, y, self.lags)
         weights = read_weights(sample_weight, len(Y))
         rows = self._screened(table, Y, targets, weights)
         return self._fit_rows(rows, targets, weights, digest(table.values, Y), progress)
@@ -176,7 +176,7 @@ class FuzzyRegressor(IncrementalRegressor):
         self, table: InputTable, Y: Array, targets: tuple[str, ...] | None, weights: Array
     ) -> Screened:
         FitSettings.of(self)  # a mistake in them comes before any warning
-        used = (weights > 0) | bool(self.lags)  # a row of no weight still supplies earlier values
+        used = (weights > 0) | (self.lags is not None)  # a row of no weight still has a past
         screen = Screen(self.screen, self.missing_codes, self.valid_ranges)
         return screen.apply(table, Y, target_labels(targets, Y.shape[1]), used)
 
@@ -188,36 +188,12 @@ class FuzzyRegressor(IncrementalRegressor):
         data_sha256: str,
         progress: Progress | None,
     ) -> Self:
-        table, Y, validity = rows
-        settings, lags = FitSettings.of(self), read_lags(self.lags, table)
-        encoding = Encoding(table.columns, table.categories, lags)
-        names = tuple(source.name for source in encoding.sources) if table.names or lags else None
-        if isinstance(self.init, FuzzySystem) and (own := self.init.input_names):
-            if names not in (None, own):
-                raise ValueError(f"init has the inputs {own}, but X has the columns {names}")
-            names, targets = own, targets or self.init.output_names
-        if not weights[encoding.max_lag :].any():
-            raise ValueError(
-                f"lags reach back {encoding.max_lag} rows, and X has no more than that"
-            )
-        X = encoding.inputs(table.values)
-        used = (weights > 0) & ~(np.isnan(X).any(axis=1) | np.isnan(Y).any(axis=1))
-        if not used.any():
-            raise ValueError("every row needs a reading that is a code or outside its valid range")
-        X, weights = without_rounding(X[used]), weights[used]
-        fit = fit_system(settings, X, Y[used], weights, progress)
-        self.predictor_ = Predictor(
-            with_labels(fit.system, X, names, targets),
-            column_ranges(X),
-            provenance_of(self.random_state, len(X), data_sha256),
-            columns=table.columns if table.names or lags else (),
-            categories=table.categories,
-            lags=lags,
-            calibration=fit.calibration,
-            validity=validity,
-        )
-        self._note_columns(table)
-        self._start_over(fit, table.values, weights)
+        settings, progress = FitSettings.of(self), progress or (lambda done: None)
+        found = fit_predictor(settings, self.lags, rows, weights, targets, progress)
+        provenance = provenance_of(self.random_state, len(found.weights), data_sha256)
+        self.predictor_ = replace(found.predictor, provenance=provenance)
+        self._note_columns(rows.table)
+        self._start_over(found.fit, found.table, found.weights)
         return self
 
     @property
@@ -225,7 +201,8 @@ class FuzzyRegressor(IncrementalRegressor):
         """Each column's share of the change in the predictions when it is shuffled."""
         predictor = self._fitted()
         columns = np.array([source.column for source in predictor.encoding.sources])
-        return importances(predictor.system, self.sample_, columns)
+        shares = importances(predictor.system, self.sample_, columns)
+        return np.pad(shares, (0, len(predictor.columns) - len(shares)))
 
     def _n_threads(self) -> int | None:
         return self.n_jobs
@@ -233,4 +210,5 @@ class FuzzyRegressor(IncrementalRegressor):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
+        tags.input_tags.allow_nan = is_auto(self.lags)
         return tags

@@ -63,7 +63,9 @@ class Rehearsal(NamedTuple):
     def valid(self, validity: Validity, encoding: Encoding) -> Array:
         """(rows,): True where every reading is valid, at every lag."""
         inputs = (
-            validity.columns[source.column] if source.category < 0 else ColumnValidity()
+            ColumnValidity()
+            if source.filter or source.category >= 0
+            else validity.columns[source.column]
             for source in encoding.sources
         )
         check = compile_check([*inputs, *validity.targets])

@@ -9,10 +9,12 @@ import numpy as np
 from sklearn.utils import check_array
 
 from .. import __version__
+from ..data.held_values import without_repeats
 from ..model import checks
 from ..model.checks import Array
 from ..model.encoding import MAX_LAG, Encoding, is_named, label
 from ..model.rows import Rows, column_labels, default_names
+from ..model.sampling import seconds_of
 
 MAX_CATEGORIES = 100
 LENIENT = {"dtype": np.float64, "ensure_all_finite": False}
@@ -24,23 +26,32 @@ class InputTable(NamedTuple):
     values: Array
     names: tuple[str, ...] | None
     categories: dict[str, tuple[str, ...]]
+    seconds: Array | None = None
+    """The time of each row, where lags are to be counted on a grid in time."""
 
     @property
     def columns(self) -> tuple[str, ...]:
         return self.names or default_names("x", self.values.shape[1])
 
+    def without(self, name: str) -> "InputTable":
+        at, columns = self.columns.index(name), self.columns
+        values = np.delete(self.values, at, axis=1)
+        return self._replace(values=values, names=columns[:at] + columns[at + 1 :])
 
-def read_inputs(X: Any) -> InputTable:
-    """Text and categorical columns of a data frame are categories."""
+
+def read_inputs(X: Any, *, gaps: bool = False) -> InputTable:
+    """Text and categorical columns of a data frame are categories. With `gaps`, NaN is allowed."""
+    if isinstance(X, InputTable):
+        return X
     # One kind of sparse array is also a mapping; check_array refuses it below.
     labels = column_labels(X)
     if not (is_named(X) and labels and all(isinstance(name, str) for name in labels)):
         values = check_array(X, input_name="X", **LENIENT)
-        Rows(values, values.shape[1], None).require_finite(0, len(values))
+        Rows(values, values.shape[1], None, gaps=gaps).require_finite(0, len(values))
         return InputTable(values, None, {})
     names = checks.names("X", labels, len(labels)) or ()
     categories = {name: found for name in names if (found := _categories(name, X[name]))}
-    values = Encoding(names, categories, {}).table(X)
+    values = Encoding(names, categories, {}, gaps=gaps).table(X)
     if not len(values):
         raise ValueError("X has no rows")
     return InputTable(values, names, categories)
@@ -96,16 +107,36 @@ def _is_number(text: str) -> bool:
     return True
 
 
-def read_targets(y: Any, rows: int) -> tuple[Array, tuple[str, ...] | None]:
-    """(rows, outputs), and the outputs' names if they have any."""
+def read_targets(
+    y: Any, rows: int, *, sparse: bool = False
+) -> tuple[Array, tuple[str, ...] | None]:
+    """(rows, outputs), and the outputs' names if they have any. If `sparse`, it may hold NaN."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
     names = tuple(column_labels(y) or [getattr(y, "name", None)])
-    values = checks.finite("y", check_array(y, ensure_2d=False, input_name="y", **LENIENT))
+    values = check_array(y, ensure_2d=False, input_name="y", **LENIENT)
+    missing = np.isnan(values) & sparse
+    checks.finite("y", np.where(missing, 0, values))
+    if missing.all():
+        raise ValueError("y is NaN in every row, so there is no measurement to learn from")
+    for row in np.flatnonzero(np.ptp(missing.reshape(len(values), -1) * 1, axis=1))[:1]:
+        raise ValueError(
+            f"row {row} of y has only some of its targets; fit a model for each target that is "
+            "measured at its own times"
+        )
     if len(values) != rows:
         raise ValueError(f"y has {len(values)} rows, but X has {rows}")
     named = all(isinstance(name, str) and name for name in names)
     return values.reshape(rows, -1), names if named else None
+
+
+def read_rows(X: Any, y: Any, lags: Any) -> tuple[InputTable, Array, tuple[str, ...] | None]:
+    """The table, the targets and their names. With lags, a held measurement counts once."""
+    table = read_inputs(X, gaps=is_auto(lags))
+    if is_auto(lags) and table is not X:
+        table = table._replace(seconds=seconds_of(X, "X"))
+    Y, targets = read_targets(y, len(table.values), sparse=lags is not None)
+    return table, Y if lags is None else without_repeats(Y), targets
 
 
 def target_labels(names: tuple[str, ...] | None, count: int) -> tuple[str, ...]:
@@ -135,10 +166,16 @@ def column_name(argument: str, key: Any, columns: tuple[str, ...]) -> str:
     return key
 
 
+def is_auto(lags: Any) -> bool:
+    return isinstance(lags, str) and lags == "auto"
+
+
 def read_lags(lags: Any, table: InputTable) -> dict[str, tuple[int, ...]]:
     """A number n stands for 0 to n; given alone, it applies to every column of numbers."""
-    if lags is None:
+    if lags is None or is_auto(lags):
         return {}
+    if isinstance(lags, str):
+        raise ValueError(f'lags must be "auto", a number, a list or a dict, not {lags!r}')
     if not isinstance(lags, Mapping):
         lags = {name: lags for name in table.columns if name not in table.categories}
     found = {}

@@ -39,10 +39,13 @@ SCHEMA = {
     "Calibration": Entry("model.calibration.Calibration", "scores spread time_order"),
     "ColumnValidity": Entry("model.validity.ColumnValidity", "limits missing codes observed"),
     "Validity": Entry("model.validity.Validity", "columns targets"),
+    "Filter": Entry("model.filters.Filter", "name column taps reading_range"),
+    "Sampling": Entry("model.sampling.Sampling", "period phase"),
+    "Dynamics": Entry("model.dynamics.Dynamics", "step_responses delays period warm_up"),
     "Predictor": Entry(
         "model.predictor.Predictor",
         "system training_range provenance columns categories lags baseline calibration targets "
-        "validity",
+        "validity filters sampling dynamics",
     ),
     "SoftSensor": Entry(
         "online.sensor.SoftSensor",

@@ -20,6 +20,7 @@ WIDE_SET = 0.5  # a mean moves in its set's standard deviations, down to this sh
 EPOCH = 250  # steps
 MOST_EPOCHS = 100  # in the curve; a long run has longer ones
 FAR = 6.0  # standard deviations; a row further out counts for less, or it would drown the rest
+WIDEST_LOCAL_SET = 10.0  # standard deviations
 SINGLE = np.float32
 
 Gradient = Callable[[Array], Array]
@@ -36,11 +37,13 @@ def adam(
     limit: float = np.inf,
     decay: float = 0,
     monitor: Problem | None = None,
+    background: bool = False,
 ) -> Solution:
     """The rate falls to 0 over the last half of the steps. The curve is the error on `monitor`.
 
     An error pulls no harder than one of size `limit`, which is Huber's loss. A step at the full
-    rate takes the share `decay` off each sharpness, consequent and slope.
+    rate takes the share `decay` off each sharpness, consequent and slope. With `background`, the
+    first rule's consequent stays as it is, and no set grows wide enough to fire far from the rows.
     """
     monitor = monitor or problem
     reach = np.maximum(np.abs(problem.X).max(axis=1) / FAR, 1)
@@ -55,6 +58,9 @@ def adam(
         group *= CONSEQUENT_SHARE
     for group in (own.mean_spreads, own.consequent_spreads):
         group *= SPREAD_SHARE
+    if background:
+        own.consequents[:, 0] = own.slopes[..., 0] = 0
+        parameters.groups(system, least).sigmas[:] = 1 / WIDEST_LOCAL_SET
     optimiser = kernels.active.Adam(point, rates, least, len(system.sets), WIDE_SET, decay)
     curve = [monitor.error(system)]
     counts = np.arange(1, steps + 1)

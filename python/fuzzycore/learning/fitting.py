@@ -1,5 +1,6 @@
 """From data and settings to a trained system in the user's units."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,12 +19,15 @@ from .clustering import distinct_rows
 from .poor_fits import is_worse_than_mean, warn_if_poor, with_safe_consequents
 from .problem import Problem, Progress, Solution, with_penalty
 from .randomness import generator
+from .ridge import LinearFit
 from .scaling import Scaler, convert
+from .selection import MOST_INPUTS, narrowed, select_inputs, widened
 from .settings import FitSettings
 from .solvers import SOLVERS, Solver
 from .splits import FEWEST_ROWS
 from .start import Structure
 from .thread_limit import one_thread
+from .time_order import looks_like_a_process
 
 SAMPLE_ROWS = 400
 
@@ -35,30 +39,52 @@ class Fit(NamedTuple):
     calibration: Calibration | None
     sample: Array
     """Blends of the training rows' inputs, which show where they lay."""
+    inputs: Array
+    """The columns of X that the system takes. That is all of them, unless there were `groups`."""
 
 
 def fit_system(
-    settings: FitSettings, X: Array, Y: Array, weights: Array, progress: Progress | None = None
+    settings: FitSettings,
+    X: Array,
+    Y: Array,
+    weights: Array,
+    progress: Progress | None = None,
+    lines: Sequence[LinearFit] = (),
+    groups: Array | None = None,
 ) -> Fit:
-    """`X` and `Y` are finite and 2-D, and `weights` positive."""
+    """`X` and `Y` are finite and 2-D, and `weights` positive.
+
+    `lines` are a linear model of each output, on rows in time order, for the solver to start from.
+    `groups` label the inputs, and a group that no rule uses is left out of the system.
+    """
     rng, n_threads = generator(settings.random_state), thread_count(settings.n_jobs, "n_jobs")
     progress = progress or (lambda done: None)
     checks.within_limits(1, X.shape[1])
-    # Copies of a row are merged, so that none is held out while its twin is trained on.
-    first, weights = distinct_rows(np.hstack([X, Y]), weights / weights.max())
+    first, weights = np.arange(len(X)), weights / weights.max()
+    if not lines:  # copies of a row are merged, so that none is held out while its twin is learned
+        first, weights = distinct_rows(np.hstack([X, Y]), weights)
     order = rng.permutation(len(first))
     times, weights = first[order], weights[order] / weights.mean()
     X, Y = X[times], Y[times]
     inputs, outputs = Scaler.standard(X, weights), Scaler.standard(Y, weights)
     x, y = (np.ascontiguousarray(part) for part in (inputs.transform(X), outputs.transform(Y)))
     problem = Problem(x, y, weights, rng, n_threads, progress, times, settings.time_order)
-    learner = _Learner(SOLVERS[settings.solver], settings, inputs, outputs)
+    lines = [
+        LinearFit(line.coefficients * inputs.scale / scale, (line.estimates - origin) / scale)
+        for line, origin, scale in zip(lines, *outputs, strict=False)
+    ]
+    learner = _Learner(SOLVERS[settings.solver], settings, inputs, outputs, lines)
     if not isinstance(settings.init, FuzzySystem):
         problem = learner.solver.prepare(problem)
 
     with one_thread():
         system, curve, held = learner.solve(problem)
         warn_if_poor(system, problem)
+        kept = np.arange(X.shape[1])
+        if groups is not None:
+            system, kept = narrowed(system, groups)
+            problem, X = replace(problem, X=problem.X[:, kept]), X[:, kept]
+            inputs = Scaler(inputs.origin[kept], inputs.scale[kept])
         calibration = None
         if settings.calibrate and len(X) >= FEWEST_ROWS:
             if held is None:
@@ -70,7 +96,7 @@ def fit_system(
         sample = Augmenter(problem.X[likely], rng).interpolate(min(SAMPLE_ROWS, 4 * len(X)))
     progress(1.0)
     sample = np.clip(inputs.inverse_transform(sample), X.min(axis=0), X.max(axis=0))
-    return Fit(convert(system, inputs, outputs), np.array(curve), calibration, sample)
+    return Fit(convert(system, inputs, outputs), np.array(curve), calibration, sample, kept)
 
 
 class _Learner(NamedTuple):
@@ -78,6 +104,7 @@ class _Learner(NamedTuple):
     settings: FitSettings
     inputs: Scaler
     outputs: Scaler
+    lines: Sequence[LinearFit]
 
     def solve(self, problem: Problem) -> Solution:
         """In standard units."""
@@ -87,7 +114,7 @@ class _Learner(NamedTuple):
         # Parameters, their copies, rates, gradients and the kernels' constants.
         size = 40 * (settings.n_rules or 1) * problem.X.shape[1]
         require_room(size, "that many rules", "lower n_rules")
-        found = self.solver.solve(self._structure(problem), problem, settings.max_epochs)
+        found = self._solve_on_selected_inputs(problem)
         system = _ignoring_constant_inputs(found.system, problem)
         best = self._with_outputs(system, problem)
         if is_worse_than_mean(best, problem):
@@ -97,6 +124,19 @@ class _Learner(NamedTuple):
             best = min(best, *others, key=problem.error)
         return found._replace(system=best)
 
+    def _solve_on_selected_inputs(self, problem: Problem) -> Solution:
+        settings, noise = self.settings, self.settings.standard_noise(self.inputs)
+        is_wide = problem.X.shape[1] > MOST_INPUTS and len(problem.X) >= FEWEST_ROWS
+        drifts = is_wide and looks_like_a_process(problem)
+        if not is_wide or (drifts and settings.corrects_a_line):  # that selects for itself
+            return self.solver.solve(self._structure(problem, noise), problem, settings.max_epochs)
+        inputs, slopes, narrow = select_inputs(problem, drifts=drifts, linear=settings.linear)
+        narrow = replace(narrow, time_order=drifts or problem.time_order)
+        found = self.solver.solve(
+            self._structure(narrow, noise[inputs]), narrow, settings.max_epochs
+        )
+        return found._replace(system=widened(found.system, inputs, slopes, noise))
+
     def _with_outputs(self, system: FuzzySystem, problem: Problem) -> FuzzySystem:
         if self.settings.consequent != "mamdani":
             return system
@@ -104,16 +144,14 @@ class _Learner(NamedTuple):
         systems = [mamdani.with_gaussian_outputs(system, width) for width in widths]
         return min(systems, key=problem.take(slice(2000)).error)
 
-    def _structure(self, problem: Problem) -> Structure:
+    def _structure(self, problem: Problem, noise: Array) -> Structure:
         own, placed = self.settings, None
-        levels, noise = own.level_table(), own.standard_noise(self.inputs)
         if own.init == "subtractive":
             placed = placement.subtractive(problem, own.n_rules, own.radius)
         elif own.init != "auto":
             placed = placement.PLACEMENTS[str(own.init)](problem, own.n_rules)
-        return Structure(
-            own.n_rules, placed, own.linear, own.kind != "t1", own.tnorm, noise, levels
-        )
+        shape = own.n_rules, placed, own.linear, own.kind != "t1", own.tnorm
+        return Structure(*shape, noise, own.level_table(), self.lines)
 
     def _tune_given(self, init: FuzzySystem, problem: Problem) -> Solution:
         shape = (problem.X.shape[1], problem.Y.shape[1])

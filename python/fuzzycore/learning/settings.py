@@ -109,6 +109,11 @@ class FitSettings:
         usual = SOLVERS[self.solver].consequent
         return (usual if self.consequent == "auto" else self.consequent) == "linear"
 
+    @property
+    def corrects_a_line(self) -> bool:
+        """Whether rows in time order get a linear model, and rules that correct it locally."""
+        return bool(SOLVERS[self.solver].build) and self.linear and self.init == "auto"
+
     def level_table(self) -> Levels | None:
         make = {"gt2": Levels.general, "it3": Levels.type3}.get(self.kind)
         if make is None:

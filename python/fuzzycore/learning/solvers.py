@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..model.system import FuzzySystem
 from . import placement
 from .backpropagation import bp_bp, ols_bp
-from .distillation import distiller
+from .distillation import default
 from .hybrid import hybrid
 from .levenberg import levenberg_marquardt
 from .problem import Problem, Solution
@@ -36,7 +36,7 @@ class Solver(NamedTuple):
 
 
 SOLVERS = {
-    "auto": Solver(distiller.tune, "linear", build=distiller.distil, prepare=distiller.rounded),
+    "auto": Solver(default.tune, "linear", build=default.distil, prepare=default.rounded),
     "lm": Solver(levenberg_marquardt, "linear", placement.overlapping),
     "anfis": Solver(hybrid, "linear"),
     "rbf": Solver(rbf, place=placement.radial),

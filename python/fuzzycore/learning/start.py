@@ -1,5 +1,6 @@
 """The system that training starts from."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from ..model.levels import Levels
 from ..model.system import FuzzySystem
 from .placement import Placement
 from .problem import Problem
+from .ridge import LinearFit
 
 # At zero the spreads' gradients vanish, so they would stay there.
 MEAN_SPREAD = 0.1  # of the set's standard deviation
@@ -21,9 +23,7 @@ def linear_fit(problem: Problem) -> tuple[Array, Array]:
     x, y = (np.average(part, axis=0, weights=problem.weights) for part in (problem.X, problem.Y))
     centred = problem.X - x
     weighted = centred.T * problem.weights
-    # With hundreds of inputs and hardly more rows, a light ridge leaves the slopes unstable.
-    ridge = len(x) if len(x) > max(100, len(centred) / 4) else 0.1
-    slopes = np.linalg.solve(weighted @ centred + ridge * np.eye(len(x)), weighted @ problem.Y)
+    slopes = np.linalg.solve(weighted @ centred + 0.1 * np.eye(len(x)), weighted @ problem.Y)
     return y - x @ slopes, slopes
 
 
@@ -50,6 +50,8 @@ class Structure(NamedTuple):
     tnorm: str
     input_noise: Array
     levels: Levels | None
+    lines: Sequence[LinearFit] = ()
+    """A linear model of each output, if the search for dynamics has found one."""
 
     def start(self, problem: Problem, placement: Placement) -> FuzzySystem:
         return self.with_footprint(first_system(problem, placement, linear=self.linear), 1)

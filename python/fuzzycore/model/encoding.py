@@ -1,4 +1,5 @@
-"""From the user's columns to a system's inputs: categories become indicators, and lags are added.
+"""From the user's columns to a system's inputs: categories become indicators, and lags and filters
+are applied.
 
 A *table* is the user's rows as float64, (rows, columns), with each category replaced by its
 position in the column's list of categories, and NaN for a value that is missing.
@@ -11,6 +12,7 @@ import numpy as np
 
 from . import checks
 from .checks import Array
+from .filters import MAX_GAP, Filter
 from .rows import Rows, column_labels
 
 MAX_LAG = 10_000
@@ -20,12 +22,13 @@ class InputSource(NamedTuple):
     """Where one input of the system comes from."""
 
     name: str
-    """As in the rules: `speed`, `speed[t-2]` or `grade=A`."""
+    """As in the rules: `speed`, `speed[t-2]`, `speed[filtered]` or `grade=A`."""
     column: int
     lag: int
     """How many rows earlier the column is read."""
     category: int
     """The input is 1 where the table holds this code, and 0 elsewhere; -1 for a number."""
+    filter: Filter | None = None
 
 
 def label(value: Any) -> str | None:
@@ -44,7 +47,11 @@ def is_named(X: Any) -> bool:
 
 
 class Encoding:
-    """The inputs are the columns but `baseline`, in order, each by lag and then by category."""
+    """The inputs are the columns but `baseline`, in order, each by lag and then by category.
+
+    A column's filters follow its lags. With `gaps`, the user's rows may lack values. No input
+    comes from the `unused` columns, and the `current` ones are read in the row itself.
+    """
 
     def __init__(
         self,
@@ -52,16 +59,21 @@ class Encoding:
         categories: Mapping[str, Sequence[str]],
         lags: Mapping[str, Sequence[int]],
         baseline: str | None = None,
+        filters: Sequence[Filter] = (),
+        gaps: bool = False,
     ) -> None:
-        self.columns = tuple(columns)
-        for name in [*categories, *lags, *([] if baseline is None else [baseline])]:
+        self.columns, self.gaps = tuple(columns), gaps
+        filtered = [own.column for own in filters]
+        if clash := {*filtered} & {*categories, baseline}:
+            raise ValueError(f"the column {clash.pop()!r} is not an input of numbers, to filter")
+        for name in [*categories, *lags, *filtered, *([] if baseline is None else [baseline])]:
             if name not in self.columns:
                 raise ValueError(f"there is no column {name!r} among {self.columns}")
         self.codes = {
             name: {text: code for code, text in enumerate(texts)}
             for name, texts in categories.items()
         }
-        self.sources = tuple(
+        lagged = [
             InputSource(
                 name + (f"[t-{lag}]" if lag else "") + ("" if code < 0 else f"={text}"),
                 column,
@@ -72,14 +84,21 @@ class Encoding:
             if name != baseline
             for lag in lags.get(name, (0,))
             for text, code in self.codes.get(name, {"": -1}).items()
-        )
-        self.max_lag = max((source.lag for source in self.sources), default=0)
+        ]
+        places = {name: at for at, name in enumerate(self.columns)}
+        others = [InputSource(own.name, places[own.column], 0, -1, own) for own in filters]
+        self.sources = tuple(sorted(lagged + others, key=lambda source: source.column))
+        self.filtered_columns = sorted({source.column for source in others})
+        read = {self.columns[source.column] for source in self.sources}
+        self.unused = frozenset(self.columns) - read - {baseline}
+        now = {self.columns[source.column] for source in self.sources if not source.lag}
+        self.current = tuple(name for name in self.columns if name in now or name == baseline)
+        reaches = (checks.whole("taps", len(own.taps), 1, MAX_LAG) - 1 + MAX_GAP for own in filters)
+        self.max_lag = max([0, *(source.lag for source in lagged), *reaches])
 
     def table(self, X: Any, *, strict: bool = True, argument: str = "X") -> Array:
         """Unless `strict`, missing values, infinities and unseen categories become NaN."""
-        if self.codes:
-            X = self._coded(X, strict, argument)
-        rows = Rows(X, len(self.columns), self.columns, argument)
+        rows = self._rows(self._coded(X, strict, argument) if self.codes else X, argument)
         table = rows.take(0, rows.count)
         finite = np.isfinite(table)
         if finite.all():
@@ -91,7 +110,7 @@ class Encoding:
     def tables(self, X: Any, step: int) -> tuple[int, Iterator[Array]]:
         """The number of rows, and their table `step` rows at a time."""
         if not self.codes:
-            rows = Rows(X, len(self.columns), self.columns)
+            rows = self._rows(X, "X")
             return rows.count, rows.blocks(step)
         columns = [X[name] for name in self.columns if name in X] if isinstance(X, Mapping) else [X]
         counts = {len(column) if hasattr(column, "__len__") else 0 for column in columns}
@@ -99,6 +118,13 @@ class Encoding:
             whole = self.table(X)
             return len(whole), iter([whole])
         return count, (self._part(X, slice(at, at + step)) for at in range(0, count, step))
+
+    def _rows(self, X: Any, argument: str) -> Rows:
+        """Named columns that the model does not use need not be there."""
+        if self.unused and (present := {*column_labels(X)} & {*self.columns} - self.unused):
+            X = {name: X[name] for name in column_labels(X) if name in present}
+            X |= dict.fromkeys(self.unused, np.zeros(np.shape(X[present.pop()])[:1]))
+        return Rows(X, len(self.columns), self.columns, argument, self.gaps)
 
     def _part(self, X: Any, rows: slice) -> Array:
         def cut(values: Any) -> Any:
@@ -120,16 +146,21 @@ class Encoding:
                 past[-len(earlier) :] = earlier[-self.max_lag :]
             table = np.concatenate([past, table])
         inputs = np.empty((len(self.sources), len(table) - self.max_lag))
-        for line, (_, column, lag, category) in zip(inputs, self.sources, strict=True):
+        for line, (_, column, lag, category, own) in zip(inputs, self.sources, strict=True):
+            if own:
+                own.apply(table[:, column], line)
+                continue
             values = table[self.max_lag - lag : len(table) - lag, column]
             line[:] = values if category < 0 else (values == category) + 0 * values
         return inputs.T
 
     def table_of(self, inputs: Array) -> Array:
-        """The reverse of `inputs`, with each column as it is at its least lag."""
+        """The reverse of `inputs`, with each column as it is at its least lag, or else NaN."""
         table = np.full((len(inputs), len(self.columns)), np.nan)
-        for line, (_, column, _, category) in zip(inputs.T[::-1], self.sources[::-1], strict=True):
-            table[:, column] = line if category < 0 else np.where(line, category, table[:, column])
+        for line, source in zip(inputs.T[::-1], self.sources[::-1], strict=True):
+            own = table[:, source.column]
+            if not source.filter:
+                own[:] = line if source.category < 0 else np.where(line, source.category, own)
         return table
 
     def _coded(self, X: Any, strict: bool, argument: str) -> Any:
@@ -141,15 +172,16 @@ class Encoding:
                 )
             X = dict(zip(self.columns, cells.T, strict=True))
         coded = {name: X[name] for name in column_labels(X)}
-        for name in self.codes.keys() & coded.keys():
+        for name in self.codes.keys() & coded.keys() - self.unused:
             codes, cells = self.codes[name], np.asarray(coded[name], dtype=object)
             if cells.ndim != 1:
                 raise ValueError(f"{argument}[{name!r}] must be one column, not {cells.shape}")
             values = cells.tolist()
             found = {value: codes.get(label(value) or "", np.nan) for value in set(values)}
             coded[name] = np.fromiter(map(found.__getitem__, values), float, len(values))
-            for row in np.flatnonzero(np.isnan(coded[name]))[: int(strict)]:
-                text = label(values[row])
+            for row in np.flatnonzero(np.isnan(coded[name])) if strict else ():
+                if (text := label(values[row])) is None and self.gaps:
+                    continue
                 fault = "is missing" if text is None else f"is {text!r}, which training did not see"
                 raise ValueError(
                     f"row {row} of {argument}[{name!r}] {fault}; "

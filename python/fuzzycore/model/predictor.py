@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,9 +13,13 @@ from .. import kernels
 from . import checks
 from .calibration import Calibration
 from .checks import Array
+from .dynamics import Dynamics
 from .encoding import Encoding
+from .filters import Filter
+from .history import History
 from .record import Record
 from .rows import Rows
+from .sampling import Sampling
 from .system import FuzzySystem
 from .validity import FAULTS, UNKNOWN_RANGE, ColumnValidity, Validity, WildValueWarning
 
@@ -41,7 +45,8 @@ class Predictor(Record):
     categories : dict
         The values of each column that holds categories. Each has an indicator input.
     lags : dict
-        How many rows back each lagged column is read; 0 is the row itself.
+        How many rows back each lagged column is read; 0 is the row itself. A column with no lags
+        is used only by its filters, if it has any.
     baseline : str, optional
         The column with a physical model's estimate, which is not an input of the system. The system
         gives that estimate's error, so the prediction is the baseline *minus* the system's output.
@@ -51,6 +56,13 @@ class Predictor(Record):
         The names of what is predicted. By default, the system's outputs.
     validity : Validity, optional
         Which readings of the columns and targets are valid. By default, all but the usual codes.
+    filters : tuple of Filter
+        Inputs of the system that are weighted sums of a column's recent readings.
+    sampling : Sampling, optional
+        The grid on which rows with time stamps are put, before lags and filters are applied.
+    dynamics : Dynamics, optional
+        Each input's delay, settling time, gain and step response, as `lags="auto"` found them. A
+        model that has them takes NaN for a gap in the readings.
 
     Raises
     ------
@@ -88,12 +100,19 @@ class Predictor(Record):
     calibration: Calibration | None = None
     targets: tuple[str, ...] = ()
     validity: Validity = None  # type: ignore[assignment]
+    filters: tuple[Filter, ...] = ()
+    sampling: Sampling | None = None
+    dynamics: Dynamics | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.system, FuzzySystem):
             raise ValueError(f"system must be a FuzzySystem, not {type(self.system).__name__}")
-        if not isinstance(self.calibration, Calibration | None):
-            raise ValueError(f"calibration must be a Calibration, not {self.calibration!r}")
+        optional = {"calibration": Calibration, "sampling": Sampling, "dynamics": Dynamics}
+        for name, kind in optional.items():
+            if not isinstance(value := getattr(self, name), kind | None):
+                raise ValueError(f"{name} must be a {kind.__name__}, not {value!r}")
+        if not all(isinstance(own, Filter) for own in self.filters):
+            raise ValueError(f"filters must each be a Filter, not {self.filters!r}")
         inputs, columns = self.system.n_inputs, tuple(self.columns) or self.system.input_labels
         self._settle(
             columns=checks.names("columns", columns, len(columns)),
@@ -102,6 +121,7 @@ class Predictor(Record):
             ),
             categories={name: tuple(texts) for name, texts in self.categories.items()},
             lags={name: tuple(lags) for name, lags in self.lags.items()},
+            filters=tuple(self.filters),
         )
         if len(self.encoding.sources) != inputs:
             raise ValueError(
@@ -148,14 +168,26 @@ class Predictor(Record):
 
     @cached_property
     def encoding(self) -> Encoding:
-        return Encoding(self.columns, self.categories, self.lags, self.baseline)
+        parts = self.columns, self.categories, self.lags, self.baseline, self.filters
+        return Encoding(*parts, gaps=self.dynamics is not None)
 
     @cached_property
     def has_no_encoding(self) -> bool:
         """Whether the system takes the user's rows as they are, and its output is the answer."""
         return self.columns == self.system.input_labels and not (
-            self.categories or self.lags or self.baseline
+            self.categories or self.lags or self.baseline or self.filters
         )
+
+    @property
+    def is_sequential(self) -> bool:
+        """Whether it was fitted to consecutive rows, of which some may have been unmeasured."""
+        return bool(self.lags) or self.dynamics is not None
+
+    @property
+    def block_rows(self) -> int:
+        """So many rows are converted at a time."""
+        width = max(self.system.n_inputs, len(self.columns))
+        return max(BLOCK_VALUES // width, 2 * self.encoding.max_lag, 1)
 
     def predict(self, X: Any, n_threads: int | None = None, *, history: Any = None) -> Array:
         """The prediction for each row.
@@ -264,19 +296,73 @@ class Predictor(Record):
         return self._map(lambda table, _: np.zeros(len(table), bool), X, history, True)
 
     def screened(self, table: Array) -> Array:
-        """A table, or a copy of it with NaN for each reading that `validity` does not allow."""
+        """The readings that `validity` allows.
+
+        Parameters
+        ----------
+        table : (rows, columns) array
+            From `encoding.table`.
+
+        Returns
+        -------
+        (rows, columns) array
+            The table, or a copy of it with NaN for each invalid reading.
+        """
         check = self.validity.check
         return table if check.passes(table) else np.where(check.faults(table), np.nan, table)
 
+    def has_all(self, table: Array, inputs: Array) -> Array:
+        """Which rows have all that `output` needs.
+
+        Parameters
+        ----------
+        table : (rows, columns) array
+            From `encoding.table`.
+        inputs : (rows, inputs) array
+            From `encoding.inputs`.
+
+        Returns
+        -------
+        (rows,) array of bool
+        """
+        complete = ~np.isnan(inputs.min(axis=1))
+        if self.baseline is None:
+            return complete
+        return complete & ~np.isnan(table[:, self.columns.index(self.baseline)])
+
     def output(self, table: Array, inputs: Array, n_threads: int | None = None) -> Array:
-        """The predictions for rows of a table and their inputs."""
+        """The predictions for rows of a table and their inputs.
+
+        Parameters
+        ----------
+        table : (rows, columns) array
+            From `encoding.table`.
+        inputs : (rows, inputs) array
+            From `encoding.inputs`, with no NaN.
+        n_threads : int, optional
+
+        Returns
+        -------
+        (rows,) or (rows, outputs) array
+        """
         result = self.system.predict(inputs, n_threads)
         if self.baseline is None:
             return result
         return (table[:, self.columns.index(self.baseline)] - result.T).T
 
     def half_width(self, inputs: Array, coverage: float = 0.9) -> Array:
-        """Half the width of each row's prediction interval, shaped like the predictions."""
+        """Half the width of each row's prediction interval.
+
+        Parameters
+        ----------
+        inputs : (rows, inputs) array
+            From `encoding.inputs`, with no NaN.
+        coverage : float
+
+        Returns
+        -------
+        array shaped like the predictions
+        """
         if self.calibration is None:
             raise ValueError(
                 "this model has no calibration, so it gives no intervals; "
@@ -286,7 +372,17 @@ class Predictor(Record):
         return half.ravel() if self.system.n_outputs == 1 else half
 
     def error_scale(self, inputs: Array) -> Array:
-        """(rows, outputs): the calibration's scale, widened beyond the training range."""
+        """The calibration's scale, widened beyond the training range.
+
+        Parameters
+        ----------
+        inputs : (rows, inputs) array
+            From `encoding.inputs`, with no NaN.
+
+        Returns
+        -------
+        (rows, outputs) array
+        """
         scale = np.ones((len(inputs), self.system.n_outputs))
         if self.calibration is not None:
             scale = self.calibration.scale(inputs)
@@ -296,7 +392,17 @@ class Predictor(Record):
         return scale
 
     def excess(self, inputs: Array) -> Array:
-        """(rows, inputs): how far each is beyond its training range, as a share of that range."""
+        """How far each input is beyond its training range, as a share of that range.
+
+        Parameters
+        ----------
+        inputs : (rows, inputs) array
+            From `encoding.inputs`, with no NaN.
+
+        Returns
+        -------
+        (rows, inputs) array
+        """
         if self.training_range is None:
             raise ValueError("this model has no training range, as it was not fitted to data")
         least, most = self.training_range
@@ -315,7 +421,19 @@ class Predictor(Record):
         return np.array([low - slack, high + slack])
 
     def remember(self, table: Array, earlier: Array | None = None) -> Array:
-        """The last rows of `earlier` and `table`, as many as the lags of the next row reach."""
+        """The last rows, as many as the lags and filters of the next row reach.
+
+        Parameters
+        ----------
+        table : (rows, columns) array
+            From `encoding.table`.
+        earlier : array, optional
+            What this returned for the rows before.
+
+        Returns
+        -------
+        (rows, columns) array
+        """
         max_lag = self.encoding.max_lag
         rows = table[max(len(table) - max_lag, 0) :]
         rows = np.concatenate([rows] if earlier is None else [earlier, rows])
@@ -328,22 +446,25 @@ class Predictor(Record):
 
         A row that needs an invalid reading gets `invalid`, with a warning if that is NaN.
         """
-        step = max(BLOCK_VALUES // self.system.n_inputs, 1)
+        step = self.block_rows
         if self.has_no_encoding and self.system.input_names is None:
-            rows = Rows(X, len(self.columns), None)  # its columns count by position
+            rows = Rows(X, len(self.columns), None, gaps=self.encoding.gaps)  # by position
             count, tables = rows.count, rows.blocks(step)
         else:
             count, tables = self.encoding.tables(X, step)
-        start, earlier, unanswered, cause = 0, None, 0, ""
+        past = History(self.encoding, self.sampling)
+        seconds = past.seconds_of(X, "X")
+        start, unanswered, cause = 0, 0, ""
         for read in tables:
             table = self.screened(read)
             if not start and self.encoding.max_lag:
-                earlier = self._before(table, history)
-            inputs = self.encoding.inputs(table, earlier)
-            good: Any = slice(None)
-            if table is not read or (earlier is not None and np.isnan(earlier).any()):
-                good, cause = self._complete(table, inputs), cause or self._cause(read, start)
-                unanswered += int((~good).sum())
+                self._start(past, table, history)
+            past.add(table, None if seconds is None else seconds[start : start + len(table)])
+            inputs, good = past.inputs(), cast(Any, slice(None))
+            may_lack = table is not read or self.encoding.max_lag
+            if may_lack and not (complete := self._complete(read, table, inputs)).all():
+                good, cause = complete, cause or self._cause(read, ~complete, start)
+                unanswered += int((~complete).sum())
             part = answer(table[good], inputs[good])
             if not start:
                 result = np.empty((count, *part.shape[1:]), part.dtype)
@@ -351,7 +472,7 @@ class Predictor(Record):
             if len(part) < len(block):
                 block[:] = invalid
             block[good] = part
-            start, earlier = start + len(table), self.remember(table, earlier)
+            start += len(table)
         if unanswered and invalid != invalid:
             warnings.warn(
                 f"{unanswered:,} of {count:,} rows need an invalid reading, so their prediction "
@@ -361,24 +482,27 @@ class Predictor(Record):
             )
         return result
 
-    def _complete(self, table: Array, inputs: Array) -> Array:
-        complete = ~np.isnan(inputs.min(axis=1))
-        if self.baseline is None:
+    def _complete(self, read: Array, table: Array, inputs: Array) -> Array:
+        """Filters bridge a failed reading as they do a gap, but its own row gets no answer."""
+        complete, filtered = self.has_all(table, inputs), self.encoding.filtered_columns
+        if table is read:
             return complete
-        return complete & ~np.isnan(table[:, self.columns.index(self.baseline)])
+        return complete & (np.isnan(table[:, filtered]) == np.isnan(read[:, filtered])).all(axis=1)
 
-    def _cause(self, table: Array, start: int) -> str:
+    def _cause(self, table: Array, lacking: Array, start: int) -> str:
         faults = self.validity.check.faults(table)
-        for row, q in np.argwhere(faults)[:1]:
+        faults = faults * ~np.isin(self.columns, list(self.encoding.unused))
+        for row, q in np.argwhere(faults * lacking[:, None] if self.filters else faults)[:1]:
             reading = f"{self.columns[q]} = {table[row, q]:.10g}"
             return f"in row {start + row}, {reading} {FAULTS[faults[row, q]]}"
-        return "the history holds one"
+        return "the history holds one, or a lag reaches across a stop"
 
-    def _before(self, table: Array, history: Any) -> Array:
-        past = table[:0] if history is None else self.encoding.table(history, argument="history")
-        past = self.screened(past)
-        still = np.repeat((past if len(past) else table)[:1], self.encoding.max_lag, axis=0)
-        return self.remember(past, still)
+    def _start(self, past: History, table: Array, history: Any) -> None:
+        earlier = table[:0]
+        if history is not None:
+            earlier = self.screened(self.encoding.table(history, argument="history"))
+        past.stand_still(earlier if len(earlier) else table)
+        past.add(earlier, past.seconds_of(history, "history"))
 
 
 class _InvalidReading(Exception):

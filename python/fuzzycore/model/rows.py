@@ -12,13 +12,19 @@ from .checks import Array
 class Rows:
     """An array, a data frame or a mapping of columns. The whole is never copied.
 
-    With `names`, named columns are matched by name and any others are ignored.
+    With `names`, named columns are matched by name and any others are ignored. With `gaps`, NaN
+    passes for finite.
     """
 
     def __init__(
-        self, X: Any, n_inputs: int, names: Sequence[str] | None, argument: str = "X"
+        self,
+        X: Any,
+        n_inputs: int,
+        names: Sequence[str] | None,
+        argument: str = "X",
+        gaps: bool = False,
     ) -> None:
-        self.argument, self.names = argument, names
+        self.argument, self.names, self.gaps = argument, names, gaps
         self._array: Array | None = None
         if type(X) is np.ndarray or not (isinstance(X, Mapping) or hasattr(X, "columns")):
             self._array = checks.as_numbers(argument, X)
@@ -69,7 +75,7 @@ class Rows:
 
     def require_finite(self, start: int, stop: int) -> None:
         part = self.take(start, stop)
-        for row, column in np.argwhere(~np.isfinite(part))[:1]:
+        for row, column in np.argwhere(np.isinf(part) if self.gaps else ~np.isfinite(part))[:1]:
             name = f" ({self.names[column]!r})" if self.names else ""
             raise ValueError(
                 f"{self.argument} must be finite, but row {start + row}, column {column}{name} "

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import kernels
 from ..model.checks import Array
+from ..model.filters import MAX_GAP
 from ..model.no_rule import NoRuleWarning
 from ..model.predictor import Predictor
 from ..model.readings import widened
@@ -60,15 +61,22 @@ class SensorPlan:
         self.sources = kernels.struct_array("InputSource", len(sources))
         for field in ("column", "lag", "category"):
             self.sources[field] = [getattr(source, field) for source in sources]
+        filters = [source.filter.taps if source.filter else np.zeros(0) for source in sources]
+        taps = [np.trim_zeros(own, "f") for own in filters]
+        self.sources["taps"] = counts = np.array([len(own) for own in taps])
+        self.sources["lag"] += [len(own) for own in filters] - counts
+        self.sources["first_tap"] = counts.cumsum() - counts
+        self.taps, sampling = np.concatenate([*taps, [0.0]]), predictor.sampling
+        self.longest_gap = (MAX_GAP + 1.5) * sampling.period if sampling else math.inf
         numbers = [q for q, source in enumerate(sources) if source.category < 0 and known[q]]
         sloped = sorted(numbers, key=lambda q: sources[q].lag)[: kernels.active.MOST_SLOPES]
         self.sloped, self.smoothing = np.array(sloped, np.intp), np.array(thresholds.SMOOTHING)
         self.shares = min(system.n_rules, thresholds.MOST_SHARES)
         rank = np.argsort(np.argsort(system.consequents[:, self.output], kind="stable"))
         self.pool = (rank * self.shares // system.n_rules).astype(np.intp)
-        counts = (1, 1, kernels.active.GROUP_SLOTS, self.shares, len(sloped))
-        self.filter_priors = np.repeat(thresholds.PRIORS, counts, axis=1)
-        self.process_noise = np.repeat(thresholds.PROCESS_NOISE, counts, axis=1)
+        sizes = (1, 1, kernels.active.GROUP_SLOTS, self.shares, len(sloped))
+        self.filter_priors = np.repeat(thresholds.PRIORS, sizes, axis=1)
+        self.process_noise = np.repeat(thresholds.PROCESS_NOISE, sizes, axis=1)
         moves = kernels.active.TRENDS * len(sloped)
         self.regression_priors = [_prior(one, moves) for one in thresholds.REGRESSIONS]
         self.localities = [one.locality for one in thresholds.REGRESSIONS]
@@ -109,6 +117,8 @@ def _column_ranges(settings: SensorSettings, ranges: Array, known: Array) -> Arr
         predictor.encoding.sources, ranges.T.tolist(), known, strict=True
     ):
         own = columns[source.column]
+        if source.filter and source.filter.reading_range is not None:
+            low, high = source.filter.reading_range
         if source.category >= 0:  # an unseen category is -1
             own["low"], own["initial"] = 0, -1
             continue
@@ -122,6 +132,7 @@ def _column_ranges(settings: SensorSettings, ranges: Array, known: Array) -> Arr
     for own, name, valid in zip(
         columns, predictor.columns, predictor.validity.columns, strict=True
     ):
+        own["is_unused"] = name in predictor.encoding.unused
         if name == predictor.baseline:
             own["stuck_runs"] = INPUT_STUCK_RUNS
         # What the user has called valid is believed, however far it is from the training data.

@@ -4,6 +4,7 @@ Each takes its thresholds `t` from online/thresholds.py, and has the fields of t
 """
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -42,14 +43,18 @@ def screen(t: Any, columns: Array, runs: list[Run], x: Array) -> tuple[Array, Ar
     """
     dropout = (x == 0) & (columns["zero_is_bad"] != 0)
     good = (columns["least"] <= x) & (x <= columns["most"]) & ~dropout
-    for run, value, is_good, initial in zip(runs, x, good, columns["initial"], strict=True):
+    is_used = columns["is_unused"] == 0
+    for run, value, is_good, initial in compress(
+        zip(runs, x, good, columns["initial"], strict=True), is_used
+    ):
         if is_good:
             run.extend(value, t.run_rate)
         elif not run.length:
             run.value = initial
     stuck = list(map(Run.is_stuck, runs, columns["stuck_runs"]))
     excess = np.maximum(columns["low"] - x, x - columns["high"]) / columns["span"]
-    return ~good, good & stuck, np.where(good & (excess > 0), excess, 0)
+    good &= is_used
+    return ~good & is_used, good & stuck, np.where(good & (excess > 0), excess, 0)
 
 
 def baseline_reach(

@@ -17,6 +17,7 @@ from ..learning.thread_limit import one_thread
 from ..model.checks import Array
 from .metrics import error_figures, parameter_count
 from .parallel import run_in_rounds
+from .rivals import LaggedRidge
 
 DEFAULT = "default"
 
@@ -50,6 +51,10 @@ def fuzzy_part(model: Any) -> FuzzyRegressor | None:
     return own if isinstance(own, FuzzyRegressor) else None
 
 
+def has_lags(model: Any) -> bool:
+    return isinstance(model, LaggedRidge) or getattr(fuzzy_part(model), "lags", None) is not None
+
+
 def run_cases(
     cases: Mapping[Any, Case], progress: Progress | None, n_jobs: int | None = None
 ) -> dict[Any, CaseResult]:
@@ -70,7 +75,7 @@ def figures_of(
 
 def _run_case(model: Any, X: Any, y: Array, train: Array, test: Array) -> CaseResult:
     model, rows = clone(model), getattr(X, "iloc", X)
-    lagged = getattr(fuzzy_part(model), "lags", None) is not None
+    lagged = has_lags(model)
     # With lags the rows must stay in step, so they are held out by weight.
     data = (X, y, np.isin(np.arange(len(y)), train) * 1.0) if lagged else (rows[train], y[train])
     asked = X if lagged else rows[test]

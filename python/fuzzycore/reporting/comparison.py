@@ -7,11 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from ..estimators import zoo
 from ..estimators.grey_box import GreyBoxRegressor
@@ -20,18 +15,20 @@ from ..estimators.screening import Screen
 from ..estimators.training_rows import (
     InputTable,
     column_name,
-    read_inputs,
+    is_auto,
     read_lags,
-    read_targets,
+    read_rows,
     target_labels,
 )
 from ..learning.problem import Progress
 from ..learning.randomness import read_seed
 from ..learning.splits import Fold, k_folds
+from ..learning.time_order import has_wandering_inputs
 from ..model import checks
 from ..model.checks import Array
 from .cases import DEFAULT, Case, CaseResult, figures_of, fuzzy_part, run_cases, timed_model
 from .metrics import paired
+from .rivals import rivals_for
 
 TOLERANCE = 0.25  # of the target's standard deviation, where none is given
 
@@ -103,6 +100,7 @@ def compare(
     time_order: bool = False,
     tolerance: float | None = None,
     baseline: str | int | None = None,
+    lags: Any = None,
     rivals: bool = True,
     screen: bool = True,
     missing_codes: Any = None,
@@ -111,7 +109,7 @@ def compare(
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Cross-validate models on the same folds, beside ridge and gradient boosting.
+    """Cross-validate models on the same folds, beside ridge, PLS and gradient boosting.
 
     A row is not scored if the training rows of its fold lack its category.
 
@@ -122,6 +120,7 @@ def compare(
     X : array or data frame of shape (rows, columns)
         Text and categorical columns of a data frame are categories.
     y : array of shape (rows,)
+        If a model has lags, NaN marks a row that was not measured.
     folds : int
     time_order : bool
         Whether to predict each block of rows from those before it, and not to shuffle.
@@ -131,8 +130,11 @@ def compare(
         The column with a physical model's estimate, which is scored too. "default" and the zoo's
         grey boxes correct it, the zoo's other systems do without it, and the rest take it as an
         input.
+    lags : "auto", int, list or dict, optional
+        Of the named models, as in FuzzyRegressor.
     rivals : bool
-        Whether to add ridge and gradient boosting.
+        Whether to add ridge, PLS and gradient boosting. Ridge on lagged inputs joins them with
+        `time_order`, with lags, or if the rows look like those of a process.
     screen : bool
         Whether to look for failed readings. The same rows are left out for every model.
     missing_codes : list, optional
@@ -157,8 +159,13 @@ def compare(
     TypeError
         If a model is neither a name nor an estimator.
     """
-    table = read_inputs(X)
-    measured, targets = read_targets(y, len(table.values))
+    models = _labelled(models)
+    every_lags = [
+        lags,
+        *(own.lags for _, model in models if (own := fuzzy_part(model)) is not None),
+    ]
+    given = [own for own in every_lags if own is not None]
+    table, measured, targets = read_rows(X, y, next(filter(is_auto, given), [*given, None][0]))
     if measured.shape[1] != 1:
         raise ValueError(f"compare takes one target, but y has {measured.shape[1]} columns")
     table, measured, _ = Screen(screen, missing_codes, valid_ranges).apply(
@@ -174,11 +181,13 @@ def compare(
         tolerance = float(f"{TOLERANCE * y[is_measured].std():.2g}")
     checks.real("tolerance", tolerance, 0, closed=True)
     baseline = None if baseline is None else column_name("baseline", baseline, table.columns)
-    X = _frame(table) if table.names or baseline else table.values
-    entries = _entries(models, X, baseline, seed)
+    X = _frame(table) if table.names or baseline or table.seconds is not None else table.values
+    entries = _entries(models, X, baseline, seed, lags)
     usable = is_measured & ~_reaching_a_gap(gaps, [model for model, _ in entries.values()], table)
     if rivals:
-        entries |= {k: (v, X) for k, v in _rivals(table, seed).items() if k not in entries}
+        is_ordered = time_order or bool(given) or has_wandering_inputs(table.values)
+        others = rivals_for(table, seed, in_time_order=is_ordered)
+        entries |= {name: (own, X) for name, own in others.items() if name not in entries}
     splits = _splits(
         table, np.flatnonzero(usable), checks.whole("folds", folds, 2), time_order, seed
     )
@@ -203,14 +212,17 @@ def compare(
     )
 
 
-def fit_named(name: str, X: Any, y: Any, baseline: str | None, seed: int) -> Any:
+def fit_named(name: str, X: InputTable, y: Any, baseline: str | None, seed: int, lags: Any) -> Any:
     """The model that `compare` knows by that name, fitted on all rows, which are not screened."""
-    ((model, columns),) = _entries([name], X, baseline, seed).values()
-    return model.fit(columns, y)
+    _, model = _named(name, baseline, seed, lags)
+    if baseline and not isinstance(model, GreyBoxRegressor):
+        X = X.without(baseline)
+    return _unscreened(model).fit(X, y)
 
 
 def _frame(table: InputTable) -> pd.DataFrame:
-    frame = pd.DataFrame(table.values, columns=table.columns)
+    times = None if table.seconds is None else pd.to_datetime(table.seconds, unit="s")
+    frame = pd.DataFrame(table.values, times, table.columns)
     for name, texts in table.categories.items():
         frame[name] = pd.Categorical.from_codes(frame[name].astype(int), texts)
     return frame
@@ -240,16 +252,22 @@ def _unscreened(model: Any) -> Any:
     return model
 
 
-def _entries(models: Any, X: Any, baseline: str | None, seed: int) -> dict[str, tuple[Any, Any]]:
-    """By label, each estimator and the columns that it is given."""
+def _labelled(models: Any) -> list[tuple[Any, Any]]:
+    """Each model after its label, which is None unless the user gave one."""
     if isinstance(models, str) or hasattr(models, "fit") or not isinstance(models, Iterable):
         models = [models]
-    pairs = models.items() if isinstance(models, Mapping) else ((None, own) for own in models)
+    return list(models.items()) if isinstance(models, Mapping) else [(None, own) for own in models]
+
+
+def _entries(
+    pairs: list[tuple[Any, Any]], X: Any, baseline: str | None, seed: int, lags: Any
+) -> dict[str, tuple[Any, Any]]:
+    """By label, each estimator and the columns that it is given."""
     entries: dict[str, tuple[Any, Any]] = {}
     for label, model in pairs:
         name, columns = type(model).__name__, X
         if isinstance(model, str):
-            name, model = _named(model, baseline, seed)
+            name, model = _named(model, baseline, seed, lags)
             if baseline and not isinstance(model, GreyBoxRegressor):
                 columns = X.drop(columns=baseline)
         elif not hasattr(model, "fit"):
@@ -262,9 +280,9 @@ def _entries(models: Any, X: Any, baseline: str | None, seed: int) -> dict[str, 
     return entries
 
 
-def _named(name: str, baseline: str | None, seed: int) -> tuple[str, Any]:
+def _named(name: str, baseline: str | None, seed: int, lags: Any) -> tuple[str, Any]:
     name = DEFAULT if name.casefold() == DEFAULT else zoo.find(name)
-    model = timed_model(name, seed)
+    model = timed_model(name, seed, lags=lags)
     if name == DEFAULT and baseline:
         model = GreyBoxRegressor(model)
     if isinstance(model, GreyBoxRegressor):
@@ -272,17 +290,6 @@ def _named(name: str, baseline: str | None, seed: int) -> tuple[str, Any]:
             raise ValueError(f"{name} corrects an estimate; give its column as the baseline")
         model.set_params(baseline=baseline)
     return name, model
-
-
-def _rivals(table: InputTable, seed: int) -> dict[str, Any]:
-    indicators = (OneHotEncoder(sparse_output=False), list(table.categories))
-    encode = [make_column_transformer(indicators, remainder="passthrough")] * bool(table.categories)
-    return {
-        "ridge": make_pipeline(*encode, StandardScaler(), RidgeCV(np.logspace(-4, 4, 17))),
-        "gradient boosting": make_pipeline(
-            *encode, HistGradientBoostingRegressor(random_state=seed)
-        ),
-    }
 
 
 def _splits(

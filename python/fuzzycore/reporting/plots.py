@@ -1,6 +1,7 @@
 """Plots, drawn on matplotlib axes without touching pyplot's global state."""
 
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..model.checks import Array
 from ..model.no_rule import NoRuleWarning
 from ..model.predictor import Predictor, predictor_of
 from ..model.rule_base import span
+from ..model.sampling import unit_of
 from ..model.sets import Sets
 from ..model.system import FuzzySystem
 
@@ -77,7 +79,7 @@ def sets(model: Any, variable: str | None = None, axes: Any = None) -> Any:
     """
     predictor, axes = predictor_of(model), axes or _figure(1).subplots()
     system = predictor.system
-    variable = checks.choice("variable", variable or system.input_labels[0], _with_sets(system))
+    variable = checks.choice("variable", variable or system.input_labels[0], _variables(system))
     if variable in system.input_labels:
         table, at = system.sets, system.input_labels.index(variable)
         limits = _input_ranges(predictor)[at]
@@ -154,8 +156,44 @@ def surface(
     return axes
 
 
+def step_response(model: Any, name: str, axes: Any = None) -> Any:
+    """Draw how a model that was fitted with `lags="auto"` responds to a unit step in one input.
+
+    Parameters
+    ----------
+    model : Predictor or fitted regressor
+    name : str
+        A key of its `dynamics_`.
+    axes : matplotlib.axes.Axes, optional
+        Where to draw; on a new figure if omitted.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    ValueError
+        If the model is not fitted, or has no dynamics of that name.
+    TypeError
+        If `model` holds no fuzzy system.
+    """
+    dynamics = predictor_of(model).dynamics
+    if not dynamics:
+        raise ValueError('this model has no step responses; fit it with lags="auto"')
+    response = dynamics.step_responses[checks.choice("name", name, dynamics)]
+    response = np.pad(response, (0, len(response) // 5 + 2), "edge")
+    size, unit = unit_of(dynamics.period * len(response)) if dynamics.period else (1, "rows")
+    axes, step = axes or _figure(1).subplots(), (dynamics.period or 1) / size
+    axes.axhline(0, color="0.6", linewidth=1)
+    axes.step(step * np.arange(-1, len(response)), np.r_[0, response], where="post")
+    axes.set_xlabel(f"{unit} after a step of 1 in {name}", parse_math=False)
+    axes.set_ylabel("change in the prediction")
+    return axes
+
+
 def overview(model: Any, most: int = 11) -> Any:
-    """Draw each variable's sets and the output surface, in one figure.
+    """Draw each variable's sets, the output surface and any step responses, in one figure.
 
     Parameters
     ----------
@@ -174,13 +212,15 @@ def overview(model: Any, most: int = 11) -> Any:
     TypeError
         If `model` holds no fuzzy system.
     """
-    variables = _with_sets(predictor_of(model).system)[:most]
-    figure = _figure(len(variables) + 1)
-    columns = min(len(variables) + 1, COLUMNS)
-    rows = len(variables) // columns + 1
-    for place, variable in enumerate(variables, 1):
-        sets(model, variable, figure.add_subplot(rows, columns, place))
-    surface(model, axes=figure.add_subplot(rows, columns, len(variables) + 1))
+    predictor = predictor_of(model)
+    dynamic = list(predictor.dynamics or ())[:most] if predictor.filters else []
+    panels: list[Any] = [
+        partial(sets, model, name) for name in _variables(predictor.system, used=True)[:most]
+    ]
+    panels += [partial(surface, model), *(partial(step_response, model, name) for name in dynamic)]
+    figure, columns = _figure(len(panels)), min(len(panels), COLUMNS)
+    for place, draw in enumerate(panels, 1):
+        draw(axes=figure.add_subplot(-(-len(panels) // columns), columns, place))
     return figure
 
 
@@ -226,8 +266,24 @@ def _figure(panels: int) -> Any:
     return new_figure(4.6 * min(panels, COLUMNS), 3.2 * -(-panels // COLUMNS))
 
 
-def _with_sets(system: FuzzySystem) -> tuple[str, ...]:
-    return system.input_labels + (system.output_labels if system.output_sets else ())
+def inputs_with_conditions(system: FuzzySystem) -> list[str]:
+    """The inputs that some rule looks at. A linear model has none.
+
+    Parameters
+    ----------
+    system : FuzzySystem
+
+    Returns
+    -------
+    list of str
+    """
+    used = np.unique(system.sets.inputs[system.terms[system.terms >= 0]])
+    return [system.input_labels[at] for at in used]
+
+
+def _variables(system: FuzzySystem, *, used: bool = False) -> list[str]:
+    inputs = inputs_with_conditions(system) if used else system.input_labels
+    return [*inputs, *(system.output_labels if system.output_sets else ())]
 
 
 def _input_ranges(predictor: Predictor) -> Array:

@@ -12,9 +12,11 @@ from ..learning.metrics import rmse
 from ..model import checks
 from ..model.checks import Array
 from ..model.encoding import is_named
+from ..model.history import inputs_of
 from ..model.no_rule import NoRuleWarning
 from ..model.pi_control import PICompensator
 from ..model.predictor import Predictor, predictor_of
+from ..online.arguments import seconds
 from ..online.sensor import SoftSensor
 from .metrics import error_figures
 
@@ -179,7 +181,11 @@ def replay(
     rows: Any = table
     if predictor.categories:
         named = is_named(X)
-        rows = list(zip(*(X[c] for c in predictor.columns), strict=True)) if named else list(X)
+
+        def column(name: str) -> Any:
+            return np.zeros(len(table)) if name in predictor.encoding.unused else X[name]
+
+        rows = list(zip(*map(column, predictor.columns), strict=True)) if named else list(X)
 
     sensor = SoftSensor(predictor, **{"max_pending": max(delay, 1000), **settings})
     values, found, statuses = measured.tolist(), np.empty((len(table), 3)), []
@@ -194,7 +200,7 @@ def replay(
 
     output, table = predictor.targets.index(sensor.output), predictor.screened(table)
     measured = np.where(predictor.validity.targets[output].faults(measured), np.nan, measured)
-    frozen, values = _frozen(predictor, table, output), measured.tolist()
+    frozen, values = _frozen(predictor, table, times, output), measured.tolist()
     latest = np.maximum.accumulate(np.where(np.isfinite(measured), np.arange(len(table)), 0))
     last = np.append(np.full(delay, np.nan), measured[latest][:-delay])
     estimates = {SENSOR: found[:, 0], FROZEN: frozen, LAST: last, PI: _pi(frozen, values, delay)}
@@ -207,8 +213,12 @@ def replay(
     return result
 
 
-def _frozen(predictor: Predictor, table: Array, output: int) -> Array:
-    inputs, result = predictor.encoding.inputs(table), np.full(len(table), np.nan)
+def _frozen(predictor: Predictor, table: Array, times: list[Any], output: int) -> Array:
+    stamps = np.array([seconds(time) or np.nan for time in times]) if predictor.sampling else None
+    if predictor.sampling and stamps is not None:
+        predictor.sampling.require_period(stamps, "X")
+    inputs = inputs_of(predictor.encoding, predictor.sampling, table, stamps)
+    result = np.full(len(table), np.nan)
     good = ~np.isnan(inputs).any(axis=1)
     with warnings.catch_warnings(action="ignore", category=NoRuleWarning):
         answers = predictor.output(table[good], inputs[good])

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
+MOST_NAMED = 12  # columns, in one line
+
 
 def format_cell(cell: Any) -> str:
     """A cell of a table as text."""
@@ -27,6 +29,31 @@ def text_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
         + "".join(cell.rjust(max(width, 8) + 2) for cell, width in zip(cells, widths, strict=True))
         for label, *cells in lines
     )
+
+
+def dynamics_lines(predictor: Any, *, step_responses: bool = False) -> list[str]:
+    """What `lags="auto"` found, if the predictor was fitted so: the summary, and then the table."""
+    if predictor.dynamics is None or not predictor.filters:
+        return dynamics_summary(predictor)
+    lines = [*dynamics_summary(predictor), *repr(predictor.dynamics).splitlines()]
+    for name in predictor.dynamics if step_responses else ():
+        points = ", ".join(f"{y:.3g} at {time}" for time, y in predictor.dynamics.points(name))
+        lines.append(f"step response to {name}: {points}")
+    return lines
+
+
+def dynamics_summary(predictor: Any) -> list[str]:
+    if predictor.dynamics is None:
+        return []
+    if not predictor.filters:
+        return ["No dynamics were found, so each row is predicted from its own readings."]
+    unused = [name for name in predictor.columns if name in predictor.encoding.unused]
+    named = ", ".join(unused[:MOST_NAMED]) + ", ..." * (len(unused) > MOST_NAMED)
+    count = len(predictor.columns)
+    return [
+        f"The model uses {count - len(unused):,} of {count:,} inputs"
+        + (f"; it does without {named}." if unused else ".")
+    ]
 
 
 def header_and_rows(frame: Any) -> tuple[list[str], Iterable[Sequence[Any]]]:

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from ..estimators.training_rows import InputTable, read_inputs
 from ..formats.atomic import PathLike
-from ..formats.tables import TrainingRows, training_rows
+from ..formats.tables import TrainingRows
 from ..formats.tables.times import require_oldest_first
 from ..model import checks
 from ..reporting import comparison, sections
@@ -15,6 +16,7 @@ from ..reporting.html import Report
 from .arguments import MAX_SEED, Progress, as_names, read_for_training
 from .cluster import on_cluster
 from .defaults import COMPARED_MODELS
+from .process_rows import process_rows
 
 SERIAL_ROWS = 300  # fewer do not repay starting worker processes
 
@@ -30,11 +32,14 @@ class CompareResult:
     notes : list of str
         Which columns and rows were used, and how they were scored.
     rows : TrainingRows
-        The data that every model was given, as `X` and `y`.
+        The rows that could be learned from, as `X` and `y`.
     models : tuple of str
     baseline : str or None
     seed : int
-        These three are the settings.
+    lags : str, dict or None
+        These four are the settings.
+    data : tuple
+        The inputs and the measurements that every model was given. With lags, they have every row.
     """
 
     comparison: Comparison
@@ -43,6 +48,8 @@ class CompareResult:
     models: tuple[str, ...]
     baseline: str | None
     seed: int
+    lags: Any
+    data: tuple[InputTable, pd.Series]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -59,7 +66,7 @@ class CompareResult:
         ----------
         path : str or path
         """
-        X, y, predictions = self.rows.X, self.rows.y, self.comparison.predictions
+        (X, y), predictions = self.data, self.comparison.predictions
         ranked = self.comparison.summary.index
         page = Report(f"Models of {y.name}, compared")
         page.text(*self.notes)
@@ -70,7 +77,8 @@ class CompareResult:
         fuzzy = dict(zip(predictions, self.models, strict=False))
         best = next(name for name in ranked if name in fuzzy)
         page.heading(f"The best fuzzy system, fitted on all rows: {best}")
-        sections.add_model(page, fit_named(fuzzy[best], X, y, self.baseline, self.seed).predictor_)
+        model = fit_named(fuzzy[best], X, y, self.baseline, self.seed, self.lags)
+        sections.add_model(page, model.predictor_)
         page.save(path)
 
 
@@ -80,6 +88,10 @@ def compare(
     *,
     models: Any = (),
     baseline: str | None = None,
+    lags: Any = None,
+    time: str | None = None,
+    lab: Any = None,
+    lab_time: str | None = None,
     folds: int = 5,
     time_order: bool = False,
     tolerance: float | None = None,
@@ -88,7 +100,7 @@ def compare(
     progress: Progress | None = None,
     **options: Any,
 ) -> CompareResult:
-    """Cross-validate fuzzy systems on a table, beside ridge and gradient boosting.
+    """Cross-validate fuzzy systems on a table, beside ridge, lagged ridge, PLS and boosting.
 
     For arrays, or for regressors of your own, use `fuzzycore.compare`.
 
@@ -103,6 +115,9 @@ def compare(
         "EWH IT3 NSFLS-1 (OLS-BP)".
     baseline : str, optional
         The column with a physical model's estimate, which is scored too. Grey boxes correct it.
+    lags, time, lab, lab_time : optional
+        As for `fit`. The fuzzy systems take "auto" by themselves for lab samples, and with
+        `time_order` for evenly time-stamped rows.
     folds : int
     time_order : bool
         Whether to predict each block of rows from those before it, and not to shuffle.
@@ -134,17 +149,23 @@ def compare(
     table, choice = read_for_training(data, target, baseline, **options)
     if time_order:
         require_oldest_first(table)
-    rows = training_rows(table, choice)
-    baseline, models = baseline and table.find(baseline), as_names(models) or COMPARED_MODELS
+    by_itself = time_order or lab is not None
+    own = process_rows(
+        table, choice, lags, by_itself=by_itself, time=time, lab=lab, lab_time=lab_time
+    )
+    rows, baseline, models = own.rows, own.baseline, as_names(models) or COMPARED_MODELS
+    X, y = own.every_row() if own.lags else (rows.X, rows.y)
+    X = read_inputs(X, gaps=True)._replace(seconds=own.stamps and own.stamps.seconds)
     with on_cluster(scheduler):
         found = comparison.compare(
             models,
-            rows.X,
-            rows.y,
+            X,
+            y,
             folds=folds,
             time_order=time_order,
             tolerance=tolerance,
             baseline=baseline,
+            lags=own.lags,
             screen=False,  # done above, for the rivals too and with the user's ranges
             random_state=seed,
             n_jobs=-1 if len(rows.y) > SERIAL_ROWS or scheduler else None,
@@ -153,8 +174,8 @@ def compare(
     scored = int(found.predictions.notna().any(axis=1).sum())
     how = "in time order" if time_order else "drawn at random, which flatters data in time order"
     notes = [
-        *rows.summary(),
+        *own.notes,
         f"Scored {scored:,} of {len(rows.y):,} rows in folds {how}.",
         f"Error is estimate minus measurement, and within means ±{found.tolerance:g}.",
     ]
-    return CompareResult(found, notes, rows, models, baseline, seed)
+    return CompareResult(found, notes, rows, models, baseline, seed, own.lags, (X, y))

@@ -10,18 +10,29 @@ import pandas as pd
 
 from ..estimators import zoo
 from ..estimators.grey_box import GreyBoxRegressor
+from ..estimators.predictor_fit import find_dynamics
 from ..estimators.regressor import FuzzyRegressor
+from ..estimators.time_rows import TimeRows
+from ..estimators.training_rows import InputTable, read_inputs
 from ..formats.atomic import PathLike
-from ..formats.tables import training_rows
+from ..learning.metrics import rmse
 from ..learning.splits import FEWEST_ROWS, holdout_fold
+from ..learning.time_order import has_wandering_inputs
 from ..model import checks
+from ..model.checks import Array
+from ..model.encoding import Encoding
+from ..model.history import inputs_of
+from ..model.predictor import Predictor
+from ..model.sampling import Sampling
 from ..reporting import sections
 from ..reporting.holdout import Holdout, holdout
 from ..reporting.html import Report
 from ..reporting.metrics import error_figures
 from ..reporting.parallel import run_in_threads
 from .arguments import MAX_SEED, Progress, read_for_training
-from .lags import Lags, consecutive_rows, lags_by_input
+from .process_rows import ProcessRows, process_rows
+
+LAST_ROWS = "last rows"
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,8 @@ class FitResult:
         Which columns were used, why the others were left, and how many rows were dropped.
     holdouts : list of Holdout
         The measurements and the estimates of each split. There are none with fewer than 10 rows.
+    advice : str or None
+        For rows that look ordered and were fitted without lags, what `lags="auto"` would gain.
     """
 
     model: Any
@@ -47,6 +60,7 @@ class FitResult:
     n_rows: int
     notes: list[str]
     holdouts: list[Holdout]
+    advice: str | None = None
 
     @property
     def description(self) -> str:
@@ -64,7 +78,7 @@ class FitResult:
         return pd.DataFrame(lines, columns=["split", "model", "rows", "mean error", "MAE", "RMSE"])
 
     def save_report(self, path: PathLike) -> None:
-        """Write the errors, the residuals, the sets and the rules as one HTML page.
+        """Write the errors, the residuals, any dynamics, the sets and the rules as one HTML page.
 
         Parameters
         ----------
@@ -80,6 +94,8 @@ class FitResult:
                 "flatters data in time order, so for such data trust the last rows."
             )
             page.table(list(self.errors), self.errors.itertuples(index=False))
+        if self.advice:
+            page.text(self.advice)
         for split, measured, estimates in self.holdouts:
             sections.add_errors(page, measured, estimates["fuzzy"], target, f"the {split}")
         sections.add_model(page, self.model.predictor_)
@@ -93,6 +109,10 @@ def fit(
     model: str | None = None,
     baseline: str | None = None,
     lags: Any = None,
+    n_rules: int | None = None,
+    time: str | None = None,
+    lab: Any = None,
+    lab_time: str | None = None,
     seed: int = 0,
     on_start: Callable[[list[str]], object] | None = None,
     progress: Progress | None = None,
@@ -110,10 +130,20 @@ def fit(
         A name from `zoo`; the default learner if omitted.
     baseline : str, optional
         The column with a physical model's estimate, whose error is learned and corrected.
-    lags : int, list or dict, optional
-        A number n adds each input of numbers at the n rows before, and a list gives the lags
-        exactly, 0 being the row itself. A dict gives either by column, with "" for all other inputs
-        of numbers. A row whose lags reach a missing value is dropped.
+    lags : "auto", int, list or dict, optional
+        "auto" finds which inputs matter and how each acts over time. The default learner takes it
+        by itself for evenly time-stamped rows and for lab samples, and 0 turns that off. A number
+        n adds each input of numbers at the n rows before, and a list gives the lags exactly, 0
+        being the row itself. A dict gives either by column, with "" for all other inputs of
+        numbers. A row whose given lags reach a missing value is dropped.
+    n_rules : int, optional
+        So many rules, in place of the number that the learner would choose.
+    time : str, optional
+        The column of time stamps, if it is not found by itself.
+    lab : path, data frame or Table, optional
+        Samples of the target, which are joined to the rows by the time at which they were taken.
+    lab_time : str, optional
+        That column of `lab`. If omitted, it is the one with the earliest times.
     seed : int
     on_start : callable, optional
         Called with the result's `notes` once the table has been read, before training starts.
@@ -131,50 +161,109 @@ def fit(
     ------
     ValueError
         If a column or the model's name is unknown, the table leaves nothing to learn from or can be
-        read in two ways, or lags are asked of rows whose time stamps run backwards.
+        read in two ways, lags are given for rows whose time stamps run backwards, or no lab sample
+        has a row.
     OSError
         If a file cannot be read.
     """
     checks.whole("seed", seed, 0, MAX_SEED)
-    table, choice = read_for_training(data, target, baseline, **options)
-    rows = training_rows(table, choice)
-    baseline = baseline and table.find(baseline)
-    X, y, usable, notes = rows.X, rows.y, np.ones(len(rows.y), bool), rows.summary()
-    if lags := lags_by_input(lags, table, rows, baseline):
-        X, y, usable = consecutive_rows(rows, lags)
-        if lacking := int((~usable[rows.X.index]).sum()):
-            notes.append(f"Dropped {lacking:,} row{'s' * (lacking > 1)} whose lags lack a value")
-    validity = rows.validity
-    del table, rows
-    make = partial(_estimator, model, seed, baseline, lags, screen=False)  # the table is screened
-    final = make()
+    found = process_rows(
+        *read_for_training(data, target, baseline, **options),
+        lags,
+        by_itself=model is None,
+        time=time,
+        lab=lab,
+        lab_time=lab_time,
+    )
+    make = partial(_estimator, model, found.baseline, n_rules, random_state=seed, lags=found.lags)
+    final, (X, y, usable, notes) = make(), _training_data(found)
+    validity, is_counted = found.rows.validity, bool(found.stamps and found.stamps.is_count)
+    may_gain = found.lags is None and lags in (None, {}) and found.is_oldest_first
+    del found
     if on_start:
         on_start(notes)
 
     def fit_final(progress: Progress) -> None:
-        final.fit(X, y, None if usable.all() else usable * 1.0, progress=progress)
+        final.fit(X, y, progress=progress)
 
-    def fit_without(split: str, time_order: bool, progress: Progress) -> Holdout:
-        fold = holdout_fold(np.flatnonzero(usable), time_order=time_order, seed=seed)
+    def fit_without(split: str, progress: Progress, **settings: Any) -> Holdout:
+        fold = holdout_fold(usable, time_order=split == LAST_ROWS, seed=seed)
         # Rows are held out by weight, so that the lags of the others stay in step.
         weights = np.isin(np.arange(len(y)), fold.train) * 1.0
-        own = make(calibrate=False).fit(X, y, weights, progress=progress)
+        own = make(calibrate=False, **settings).fit(X, y, weights, progress=progress)
         return holdout(split, own.predictor_, X, y.to_numpy(), fold)
 
-    splits = {"shuffled rows": False, "last rows": True} if usable.sum() >= FEWEST_ROWS else {}
-    others = [partial(fit_without, *split) for split in splits.items()]
-    _, *holdouts = run_in_threads([fit_final, *others], progress)
-    final.predictor_ = replace(final.predictor_, validity=validity)
-    (final.estimator if baseline else final).set_params(screen=True)
-    holdouts = [own for own in holdouts if own.estimates]
-    return FitResult(final, model, int(usable.sum()), notes, holdouts)
+    splits = ("shuffled rows", LAST_ROWS) if len(usable) >= FEWEST_ROWS else ()
+    _, *holdouts = run_in_threads([fit_final, *(partial(fit_without, s) for s in splits)], progress)
+    holdouts, advice = [own for own in holdouts if own.estimates], None
+    if may_gain and holdouts and _looks_ordered(final.predictor_, X):
+        dynamic = None
+        if find_dynamics(TimeRows(X, y.to_numpy()[:, None], np.ones(len(y))), _ignore)[1]:
+            dynamic = fit_without(LAST_ROWS, _ignore, lags="auto")
+        advice = _advice(holdouts[-1], dynamic)
+
+    predictor = replace(final.predictor_, validity=validity)
+    final.predictor_ = _counted_in_rows(predictor) if is_counted else predictor
+    getattr(final, "estimator", final).set_params(screen=True)
+    return FitResult(final, model, predictor.provenance["rows"], notes, holdouts, advice)
 
 
-def _estimator(name: str | None, seed: int, baseline: str | None, lags: Lags, **more: Any) -> Any:
+def _estimator(name: str | None, baseline: str | None, n_rules: int | None, **settings: Any) -> Any:
     model: Any = zoo.make(name) if name else FuzzyRegressor()
     if isinstance(model, GreyBoxRegressor):
         if not baseline:
             raise ValueError(f"{name} corrects an estimate; name its column with --baseline")
         model = model.estimator
-    model.set_params(random_state=seed, lags=lags or None, **more)
+    if n_rules is not None:
+        settings["n_rules"] = checks.whole("n_rules", n_rules, 1)
+    model.set_params(screen=False, **settings)  # the table is screened already
     return GreyBoxRegressor(model, baseline) if baseline else model
+
+
+def _training_data(found: ProcessRows) -> tuple[InputTable, pd.Series, Array, list[str]]:
+    """X and y, the numbers of the rows that can be learned from, and the notes."""
+    X, y = found.every_row() if found.lags else (found.rows.X, found.rows.y)
+    seconds, notes = found.stamps and found.stamps.seconds, list(found.notes)
+    table, usable = read_inputs(X, gaps=True)._replace(seconds=seconds), y.notna().to_numpy()
+    if held := int(np.sum(~usable[found.rows.y.index])) if found.lags else 0:
+        notes.append(
+            f"{y.name} holds each of its {usable.sum():,} values; {held:,} rows repeat one"
+        )
+    if isinstance(found.lags, dict):
+        encoding = Encoding(table.columns, table.categories, found.lags)
+        sampling = None if seconds is None else Sampling.of(seconds)
+        complete = ~np.isnan(inputs_of(encoding, sampling, table.values, seconds)).any(axis=1)
+        if lacking := int((usable & ~complete)[found.rows.y.index].sum()):
+            notes.append(f"Dropped {lacking:,} row{'s' * (lacking > 1)} whose lags lack a value")
+        if (usable := usable & complete).sum() < 2:
+            raise ValueError("fewer than two rows have all the earlier values that --lags asks for")
+    return table, y, np.flatnonzero(usable), notes
+
+
+def _looks_ordered(predictor: Predictor, X: InputTable) -> bool:
+    calibration = predictor.calibration
+    return bool(calibration and calibration.time_order) or has_wandering_inputs(X.values)
+
+
+def _advice(static: Holdout, dynamic: Holdout | None) -> str:
+    start = "The rows look ordered in time"
+    if dynamic is None or not dynamic.estimates:
+        return f"{start}, but --lags auto finds no dynamics in them."
+    now, then = (rmse(own.estimates["fuzzy"], own.measured) for own in (static, dynamic))
+    if then > 0.98 * now:
+        return f"{start}, but --lags auto gains nothing on the last rows: its RMSE is {then:.4g}."
+    return (
+        f"{start}. If they are evenly spaced, --lags auto would lower the RMSE on the last rows "
+        f"from {now:.4g} to {then:.4g}."
+    )
+
+
+def _counted_in_rows(predictor: Predictor) -> Predictor:
+    """For times that are plain numbers, and so have no unit."""
+    dynamics = predictor.dynamics
+    dynamics = None if dynamics is None else replace(dynamics, period=None)
+    return replace(predictor, sampling=None, dynamics=dynamics)
+
+
+def _ignore(done: float) -> None:
+    pass

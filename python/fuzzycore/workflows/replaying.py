@@ -14,12 +14,14 @@ from ..formats.tables.screening import columns_with_options, with_options
 from ..formats.tables.times import is_time_column, require_oldest_first
 from ..model.checks import Array
 from ..model.predictor import Predictor
+from ..model.sampling import as_seconds, time_order
 from ..model.validity import Validity
 from ..reporting import plots, sections
 from ..reporting.html import Report
 from ..reporting.replay import HEADER, SENSOR, Replay
 from ..reporting.replay import replay as replay_arrays
 from .arguments import Progress, as_predictor, as_table, read_options
+from .scoring.grid_times import GridTimes
 from .scoring.job import ScoringJob
 from .scoring.scorer import with_results
 
@@ -142,10 +144,12 @@ def replay(
     predictor, settings = as_predictor(model), dict(sensor or {})
     table, times, reordered = _in_time_order(as_table(data, read_options(**options)), time)
     name = table.find(target)
+    if not time:
+        times = GridTimes(predictor.sampling).of(table)
     for column in table.source.options.ranges:
         table.find(column)
-    for column in predictor.columns:
-        if table.find(column) == name and 0 in predictor.lags.get(column, (0,)):
+    for column in predictor.encoding.current:
+        if table.find(column) == name:
             raise ValueError(f"{name!r} is an input of the model, so it cannot be the --target")
     if len(predictor.targets) > 1:
         output = next((own for own in predictor.targets if name in table.like(own)), target)
@@ -176,7 +180,9 @@ def _columns(predictor: Predictor, table: Table) -> dict[str, Array]:
     """Categories stay labels, as the sensor tells an unseen one from a missing one."""
     columns = {}
     for name in predictor.columns:
-        if name in predictor.categories:
+        if name in predictor.encoding.unused:
+            columns[name] = np.zeros(len(table))
+        elif name in predictor.categories:
             labels, rows = table.coded_labels(name, predictor.categories[name])
             columns[name] = labels[rows]
         else:
@@ -190,16 +196,15 @@ def _in_time_order(table: Table, time: str | None) -> tuple[Table, Array | None,
         require_oldest_first(table, ", or give --time")
         return table, None, []
     try:
-        seconds = (table.times(time) - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        seconds = as_seconds(table.times(time))
     except ValueError:
         if is_time_column(table, time):
             raise
         seconds = table.numbers(time)
     if np.isnan(seconds).all():
         raise ValueError(f"the column {time!r} holds neither time stamps nor seconds")
-    known = np.maximum.accumulate(np.where(np.isnan(seconds), 0, np.arange(len(seconds))))
-    order = np.argsort(np.nan_to_num(seconds[known], nan=-np.inf), kind="stable")
+    order = time_order(seconds)
     if (np.diff(order) > 0).all():
         return table, seconds, []
     notes = [f"The rows were put in the order of {table.find(time)}"]
-    return replace(table, cells=table.cells.take(order)), seconds[order], notes
+    return table.rows(order), seconds[order], notes

@@ -8,6 +8,7 @@ from ... import workflows
 from ...workflows.defaults import COMPARED_MODELS
 from ...workflows.outputs import check_outputs
 from .. import options
+from ..lag_options import lag_options
 from ..table_options import column_options, list_option, table_options
 from ..terminal import echo_frames, echo_lines, progress_bar
 
@@ -23,6 +24,7 @@ from ..terminal import echo_frames, echo_lines, progress_bar
     help=f"Zoo systems, or default. Repeatable. Default: {', '.join(COMPARED_MODELS)}.",
 )
 @click.option("--baseline", metavar="COLUMN", help="A physical model's estimate, for grey boxes.")
+@lag_options
 @options.folds
 @click.option("--time-order", is_flag=True, help="Predict each block of rows from those before it.")
 @click.option(
@@ -35,8 +37,8 @@ from ..terminal import echo_frames, echo_lines, progress_bar
 @options.scheduler
 @table_options
 def compare(data: str, report: str | None, **settings: Any) -> None:
-    """Cross-validate fuzzy systems on the table DATA, beside ridge and gradient boosting."""
-    check_outputs(report or None, inputs=[data])
+    """Cross-validate fuzzy systems on the table DATA, beside ridge, PLS and boosting."""
+    check_outputs(report or None, inputs=[data, *filter(None, [settings["lab"]])])
     with progress_bar("Comparing") as progress:
         result = workflows.compare(data, progress=progress, **settings)
     echo_lines(result.notes)

@@ -5,27 +5,12 @@ from typing import Any
 import click
 
 from ... import workflows
-from ...reporting.text import text_table
+from ...reporting.text import dynamics_lines, text_table
 from ...workflows.outputs import check_outputs
 from .. import options
+from ..lag_options import lag_options
 from ..table_options import column_options, table_options
 from ..terminal import echo_lines, progress_bar
-
-_MAX_LAG = 10_000
-
-
-def _lags(context: Any, option: Any, given: tuple[str, ...]) -> dict[str, int | list[int]]:
-    """By column, with "" for every column of numbers."""
-    lags: dict[str, int | list[int]] = {}
-    for item in given:
-        name, _, text = item.rpartition("=")
-        parts = text.rstrip(",").split(",")
-        if not all(part.strip().isdecimal() and int(part) <= _MAX_LAG for part in parts):
-            raise click.BadParameter(
-                f"{item!r} is not like 3, speed=3 or speed=0,5,10, with lags up to {_MAX_LAG:,}"
-            )
-        lags[name] = list(map(int, parts)) if "," in text else int(text)
-    return lags
 
 
 @click.command()
@@ -35,12 +20,9 @@ def _lags(context: Any, option: Any, given: tuple[str, ...]) -> dict[str, int | 
 @click.option("--model", metavar="NAME", help='A zoo system: "EWH IT3 NSFLS-1 (OLS-BP)".')
 @click.option("--baseline", metavar="COLUMN", help="A physical model's estimate, to be corrected.")
 @click.option(
-    "--lags",
-    metavar="[COLUMN=]N",
-    multiple=True,
-    callback=_lags,
-    help="Also learn from the N rows before, or from those listed: speed=0,5,10. Repeatable.",
+    "--rules", "n_rules", type=click.IntRange(1), metavar="N", help="Default: as many as it takes."
 )
+@lag_options
 @options.seed
 @options.report
 @table_options
@@ -49,7 +31,7 @@ def fit(data: str, output: str, report: str | None, **settings: Any) -> None:
 
     DATA is a CSV, Excel or Parquet file, a folder of Parquet files, or - for standard input.
     """
-    check_outputs(output, report or None, inputs=[data])
+    check_outputs(output, report or None, inputs=[data, *filter(None, [settings["lab"]])])
 
     from ...formats.model_file import save
     from ...learning.splits import FEWEST_ROWS
@@ -63,6 +45,10 @@ def fit(data: str, output: str, report: str | None, **settings: Any) -> None:
         click.echo(f"\n{text_table(['Held-out RMSE', *result.holdouts[0].estimates], rows)}")
     else:
         click.echo(f"\nNo error is reported, as that takes at least {FEWEST_ROWS} rows.")
+    if result.advice:
+        click.echo(f"\n{result.advice}")
+    if lines := dynamics_lines(result.model.predictor_):
+        echo_lines(["", *lines])
     click.echo(f"\nSaved {output}, {result.description}")
     if report:
         result.save_report(report)

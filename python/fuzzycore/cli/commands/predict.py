@@ -27,7 +27,7 @@ from ..terminal import echo_lines, progress_bar
 )
 @click.option("--target", metavar="COLUMN", help="Report the error against these measurements.")
 @click.option("--by", metavar="month|COLUMN", help="Report the error for each month or value.")
-@click.option("--time", metavar="COLUMN", help="The time stamps, for --by month.")
+@click.option("--time", metavar="COLUMN", help="The time stamps, for --by month and dynamics.")
 @click.option(
     "--threads", "n_threads", type=click.IntRange(1), metavar="N", help="Default: every processor."
 )

@@ -2,6 +2,7 @@
 
 import click
 
+from ...reporting.text import dynamics_lines
 from ...workflows.outputs import check_outputs
 from .. import options
 
@@ -9,13 +10,14 @@ from .. import options
 @click.command()
 @click.argument("model")
 @click.option("--exact", is_flag=True, help="Print numbers in full, not rounded to five digits.")
-@click.option("--plot", metavar="FILE", help="Also draw the sets and the output surface.")
+@click.option("--plot", metavar="FILE", help="Also draw the sets, the surface and any dynamics.")
 @options.model_encoding
 def show(model: str, exact: bool, plot: str | None, encoding: str | None) -> None:
     """Print the rules of MODEL, a model file or a .fis file, and what it was trained on."""
     check_outputs(plot or None, inputs=[model])
 
     from ...formats.model_file import load_predictor
+    from ...model.sampling import duration
 
     predictor = load_predictor(model, encoding)
     facts = [f"{key}: {value}" for key, value in predictor.provenance.items()]
@@ -29,8 +31,12 @@ def show(model: str, exact: bool, plot: str | None, encoding: str | None) -> Non
         facts += [f"{name} {rule}" for rule in own.describe()]
     if predictor.baseline is not None:
         facts.append(f"the prediction is {predictor.baseline} minus the output of these rules")
+    if predictor.sampling:
+        facts.append(f"the rows must be {duration(predictor.sampling.period)} apart")
     for fact in facts:
         click.echo(f"# {' '.join(fact.split())}")
+    for line in dynamics_lines(predictor, step_responses=True):
+        click.echo(f"# {' '.join(line.splitlines())}")
     click.echo(predictor.system.describe(None if exact else 5))
     if plot:
         from ...reporting import plots

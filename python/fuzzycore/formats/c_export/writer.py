@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ... import __version__
+from ...model.filters import MAX_GAP
 from ...model.predictor import Predictor, predictor_of
+from ...model.sampling import duration
 from ...model.system import FuzzySystem
 from ...model.validity import ColumnValidity
 from ..atomic import PathLike, replacing
+from .filter_code import APPLY_FILTER, filter_code
 from .spelling import array, comment, identifier, macro_names, table
 from .tables import system_code
 
@@ -50,6 +53,7 @@ def export_c(model: Any, path: PathLike) -> None:
         f'{title}\n#include "{header.name}"\n\n#include <math.h>\n{_IEEE_GUARD}'
         + system_code(predictor.system)
         + _validity(predictor, is_screened=not isinstance(model, FuzzySystem))
+        + filter_code(predictor)
         + _entry_point(predictor, signature)
     )
     with replacing(source) as source_file, replacing(header) as header_file:
@@ -81,6 +85,11 @@ def _header(predictor: Predictor, prefix: str, signature: str) -> str:
     notes = [f"x holds a value for each {prefix}_X_ above."]
     if max_lag:
         notes.append(f"It holds {prefix}_N_ROWS such rows one after another, the newest first.")
+    if predictor.sampling:
+        notes.append(f"The rows must be {duration(predictor.sampling.period)} apart.")
+    if predictor.filters:
+        notes.append(f"A reading is held over a gap of NAN for {MAX_GAP} rows. Fill the rows from")
+        notes.append("before the start, or before a stop, with NAN.")
     if predictor.categories:
         notes.append(f"A category is given as its {prefix}_CODE_.")
     notes.append("The result is NAN for a reading that is not valid, or an unknown category.")
@@ -124,6 +133,7 @@ def _entry_point(predictor: Predictor, signature: str) -> str:
     sources, width = predictor.encoding.sources, len(predictor.columns)
     counts = [len(predictor.categories.get(name, ())) for name in predictor.columns]
     lines = [[s.lag * width + s.column, s.category, counts[s.column]] for s in sources]
+    filtering = APPLY_FILTER if predictor.filters else ""
     valid, result = "1", "evaluate({}, inputs, logs)"
     if predictor.baseline is not None:
         at = predictor.columns.index(predictor.baseline)
@@ -133,14 +143,14 @@ def _entry_point(predictor: Predictor, signature: str) -> str:
         ending = f"for (q = 0; q < {outputs}; q++) y[q] = valid ? {result.format('q')} : NAN;"
     return f"""
 /* Where each input is in x. An input with a category is 1 where x holds that code, else 0. */
-typedef struct {{ long at; int category, categories; }} TableFile;
-{table("TableFile sources[INPUTS]", lines, [source.name for source in sources])}
+typedef struct {{ long at; int category, categories; }} InputSource;
+{table("InputSource sources[INPUTS]", lines, [source.name for source in sources])}
 {signature} {{
     double inputs[INPUTS], logs[RULES][2];
     int q, valid = {valid};
     for (q = 0; q < INPUTS; q++) {{
         double value = inputs[q] = x[sources[q].at];
-        if (!is_valid(sources[q].at % {width}, value)) valid = 0;
+        {filtering}if (!is_valid(sources[q].at % {width}, value)) valid = 0;
         if (sources[q].category >= 0) {{
             if (value != floor(value) || value < 0 || value >= sources[q].categories) valid = 0;
             inputs[q] = value == sources[q].category;

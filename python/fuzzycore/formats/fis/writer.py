@@ -65,7 +65,7 @@ def _require_expressible(predictor: Predictor) -> None:
         and system.fallback.tolist() != middles,
         "a grey box's baseline": predictor.baseline is not None,
         "categories": predictor.categories,
-        "lags": predictor.lags,
+        "lags": predictor.lags or predictor.filters,
     }
     if found := [feature for feature, present in features.items() if present]:
         raise ValueError("; ".join(found))

@@ -5,6 +5,8 @@ The fields are under the names that version 2 saves them by. `:n` marks an array
 
 from typing import Any
 
+import numpy as np
+
 _STATISTICS = (
     "count scored stepped period periods slow_mean fast_mean delay group group_run slot_group:6 "
     "last_used:6 noise:3 loss:10 long_loss:10"
@@ -39,10 +41,13 @@ def with_named_fields(arguments: dict[str, Any]) -> dict[str, Any]:
         "learned": _listing(learned),
         "gates": _listing(_GATES),
         "biases": "mean:3 variance:3",
-        "history": _listing([("", "step value has_value"), *runs, ("", f"trends:{9 * slopes}")]),
+        "history": _listing(
+            [("", "time restart step value has_value"), *runs, ("", f"trends:{9 * slopes}")]
+        ),
         "samples": _listing([("", sample)]),
     }
-    state["gates"], state["history"] = state.pop("watch"), state.pop("lines")
+    state["gates"] = state.pop("watch")
+    state["history"] = np.pad(state.pop("lines"), [(0, 0), (2, 0)])  # no times, and so no stops
     state["biases"] = state.pop("products").swapaxes(1, 2).reshape(-1, 6)
     state["samples"] = state.pop("records").reshape(-1, 24 + inputs + basis + features)
     return {**arguments, "state": state}

@@ -214,7 +214,7 @@ class Columns:
             if notation.durations:
                 return seconds(cells)
             if notation.doubt:
-                first = cells.filter(text.matches(cells, r".*\d.*"))[:1].to_pylist()
+                first = pc.filter(cells, text.matches(cells, r".*\d.*"))[:1].to_pylist()
                 place = " in ".join(map(repr, [*first, name]))
                 raise ValueError(f"{self.source.name}: {place} is written as {notation.doubt}")
             if notation.unit:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...data.constants import is_constant
 from ...model.checks import Array
-from .roles import CATEGORY, CONSTANT, kind_of, reason_to_leave
+from .roles import CATEGORY, CONSTANT, TIME_STAMPS, kind_of, reason_to_leave
 from .table import Table
 from .times import is_time_column
 
@@ -91,12 +91,12 @@ def choose_inputs(
                 if kind == CATEGORY and name in baseline:
                     raise ValueError(f"the baseline {name!r} is not a column of numbers")
                 if kind == CATEGORY and reason and reason != CONSTANT:
-                    if reason in ("time stamps", table.notation(name).doubt):
+                    if reason in (TIME_STAMPS, table.notation(name).doubt):
                         table.numbers(name)  # raises, if their notation is what is wrong
                     hint = "" if is_time_column(table, name) else "; --categorical would use it"
                     raise ValueError(f"the input {name!r} is not numbers ({reason}){hint}")
                 reason = None
-            elif reason == "time stamps" and table.notation(name).durations:
+            elif reason == TIME_STAMPS and table.notation(name).durations:
                 reason = "times of day; if they are durations, --inputs reads them as seconds"
             if not reason:
                 kinds[name] = kind

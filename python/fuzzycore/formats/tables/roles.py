@@ -10,7 +10,7 @@ from .table import Table
 from .times import is_time_column
 
 NUMBER, CATEGORY = "number", "category"
-CONSTANT = "it never changes"
+CONSTANT, TIME_STAMPS = "it never changes", "time stamps"
 MOST_CATEGORIES = 30  # unless the user asks for the column
 
 # "ID fan speed" is an induced draught and "pipe ID" a diameter, so the values have a say too.
@@ -57,7 +57,7 @@ def reason_to_leave(table: Table, name: str, kind: str, rows: Array) -> str | No
         return "it has no values"
     notation = table.notation(name)
     if (kind == CATEGORY or notation.durations) and is_time_column(table, name):
-        return "time stamps"
+        return TIME_STAMPS
     if distinct == 1 or (kind == NUMBER and is_constant(values)):
         return CONSTANT
     if kind == NUMBER:
@@ -81,7 +81,7 @@ def _counter(table: Table, name: str, words: str, values: Array, distinct: int) 
     in_order = len(values) >= 8 and max((steps >= 0).mean(), (steps <= 0).mean()) > 0.98
     mostly_distinct = distinct > 0.9 * len(values)
     if in_order and _CLOCK.fullmatch(words) and (mostly_distinct or values.min() > 2e4):
-        return "time stamps"
+        return TIME_STAMPS
     if (values != np.round(values)).any():
         return None
     if _is_named_as_id(words):

@@ -25,7 +25,9 @@ def with_options(
 
 def columns_with_options(table: Table, predictor: Predictor) -> tuple[ColumnValidity, ...]:
     return tuple(
-        with_options(table, name, own, categorical=name in predictor.categories)
+        own
+        if name in predictor.encoding.unused
+        else with_options(table, name, own, categorical=name in predictor.categories)
         for name, own in zip(predictor.columns, predictor.validity.columns, strict=True)
     )
 

@@ -1,5 +1,8 @@
 """The table that the readers return."""
 
+from dataclasses import replace
+from typing import Self
+
 from ...model.checks import Array
 from .columns import Columns
 from .times import parse_times
@@ -17,6 +20,19 @@ class Table(Columns):
     start : int
         The number of rows in earlier chunks.
     """
+
+    def rows(self, order: Array) -> Self:
+        """Some of the rows, or all in another order.
+
+        Parameters
+        ----------
+        order : ndarray of int
+
+        Returns
+        -------
+        Table
+        """
+        return replace(self, cells=self.cells.take(order))
 
     def times(self, name: str, local: bool = False) -> Array:
         """A column as time stamps.

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...model.checks import Array
+from ...model.sampling import as_seconds
 from .cells import CLOCK, is_text, is_time_stamp
 from .columns import Columns
 from .dates import ORDERS, DateOrderError, year_first
@@ -35,7 +36,7 @@ def is_time_column(table: Columns, name: str) -> bool:
     return sum(map(is_time_stamp, sample)) * 2 > len(sample)
 
 
-def require_oldest_first(table: Columns, hint: str = "") -> None:
+def backwards_column(table: Columns) -> str | None:
     """Historians often export the newest row first, and then lags and sensors read the future."""
     head = replace(table, cells=table.cells.slice(0, 200))
     for name in (name for name in head.distinct_columns if is_time_column(head, name)):
@@ -45,9 +46,15 @@ def require_oldest_first(table: Columns, hint: str = "") -> None:
                 steps = np.diff(times[~np.isnat(times)]).astype(np.int64)
                 backwards += [(steps < 0).sum() > 4 * (steps > 0).sum() + 1] if len(steps) else []
         if backwards and all(backwards):
-            raise ValueError(
-                f"{table.source.name} runs backwards in {name!r}; put the oldest row first{hint}"
-            )
+            return name
+    return None
+
+
+def require_oldest_first(table: Columns, hint: str = "") -> None:
+    if name := backwards_column(table):
+        raise ValueError(
+            f"{table.source.name} runs backwards in {name!r}; put the oldest row first{hint}"
+        )
 
 
 def possible_times(table: Columns, name: str, series: Array | None = None) -> Iterator[Array]:
@@ -114,6 +121,16 @@ def parse_times(
             )
         times = times - (zones.map(east).to_numpy(float) * 60).astype("timedelta64[m]")
     return _across_midnight(times[rows], series, place) if undated else times[rows]
+
+
+def times_of_day(table: Columns, name: str) -> Array:
+    """The seconds since midnight, or NaN, of a column that stands beside one of dates."""
+    import pandas as pd
+
+    distinct, rows = table.coded_labels(name)
+    return as_seconds(_instants("1970-01-01 " + pd.Series(distinct, dtype=object).fillna("?")))[
+        rows
+    ]
 
 
 def _instants(stamps: Any) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...data.failed_readings import Doubt, decide_validity
 from ...model.checks import Array
-from ...model.validity import CODE, FAULTS, ColumnValidity, Validity
+from ...model.validity import CODE, FAULTS, NOT_A_NUMBER, ColumnValidity, Validity
 from .inputs import ColumnChoice, choose_inputs, require_input, unusable_inputs
 from .long_format import refuse_if_values
 from .roles import CATEGORY, NUMBER, kind_of
@@ -79,13 +79,15 @@ class TrainingRows:
         ]
 
 
-def training_rows(table: Table, choice: ColumnChoice) -> TrainingRows:
+def training_rows(table: Table, choice: ColumnChoice, *, gaps: bool = False) -> TrainingRows:
     """The complete rows of `table`, in order. Print `summary()` to say what was used and left.
 
     Parameters
     ----------
     table : Table
     choice : ColumnChoice
+    gaps : bool
+        Whether to keep every measured row, with NaN for the inputs that it lacks.
 
     Returns
     -------
@@ -109,7 +111,9 @@ def training_rows(table: Table, choice: ColumnChoice) -> TrainingRows:
         raise ValueError(
             f"the target {target!r} in {source.name} is not a column of usable numbers"
         )
-    kinds, left_out = choose_inputs(table, choice, target, measured)
+    kinds, left_out = choose_inputs(
+        table, choice, target, np.arange(len(table)) if gaps else measured
+    )
     require_input(table, kinds, left_out)
 
     labels = {name: table.labels(name) for name, kind in kinds.items() if kind == CATEGORY}
@@ -127,8 +131,9 @@ def training_rows(table: Table, choice: ColumnChoice) -> TrainingRows:
 
     faults = {name: faults[name] for name in (target, *kinds)}
     _require_no_doubt(table, {name: doubts[name] for name in faults}, read, faults)
-    dropped = dict(_dropped(faults, read, set(labels)))
-    kept = np.flatnonzero(~np.any(list(faults.values()), axis=0))
+    needed = {target: faults[target]} if gaps else faults
+    dropped = dict(_dropped(needed, read, set(labels)))
+    kept = np.flatnonzero(~np.any(list(needed.values()), axis=0))
     if len(kept) < 2:
         why = "".join(f"; in {count:,}, {cause}" for cause, count in dropped.items())
         raise ValueError(
@@ -143,6 +148,11 @@ def training_rows(table: Table, choice: ColumnChoice) -> TrainingRows:
     baseline = choice.baseline and table.find(choice.baseline)
     numbers = {name: valid[name][kept] for name in kinds if name not in {*labels, baseline}}
     remarks = [*source.notes, *_near_copies(numbers, y.to_numpy(), target)]
+    if gaps:
+        lacking = _dropped({name: faults[name] for name in kinds}, read, set(labels))
+        remarks[:0] = [f"Found gaps in {n:,} row{'s' * (n > 1)} where {why}" for why, n in lacking]
+        if dropped.pop(f"{target} {FAULTS[NOT_A_NUMBER]}", 0):
+            remarks.insert(0, f"{target} is measured in {len(measured):,} of {len(table):,} rows")
     if any(np.isin(read[name], validity[name].codes).any() for name in faults):
         remarks.append("Note: a --range that admits a code would keep it as a real value")
     found = Validity(tuple(validity[name] for name in kinds), (validity[target],))
@@ -227,8 +237,9 @@ def _listed(names: Sequence[str], word: str, most: int) -> str:
 
 def _near_copies(numbers: dict[str, Array], y: Array, target: str) -> Iterator[str]:
     for name, values in numbers.items() if len(y) >= 10 else ():
+        known = ~np.isnan(values)
         with np.errstate(all="ignore"):
-            correlation = np.corrcoef(values, y)[0, 1]
+            correlation = np.corrcoef(values[known], y[known])[0, 1] if known.sum() >= 10 else 0
         if abs(correlation) >= NEAR_COPY:
             yield (
                 f"Note: {name} nearly copies the target (correlation {correlation:.4f}); "

@@ -24,6 +24,10 @@ def split_zones(labels: Any) -> tuple[Any, Any]:
     return parts[0].fillna(labels), parts[1].fillna("")
 
 
+def has_zone(stamp: str) -> bool:
+    return bool((found := _STAMP_AND_ZONE.fullmatch(stamp)) and found[2])
+
+
 def offsets(zones: set[str]) -> dict[str, float | None]:
     """Each zone's hours east of UTC, or None if they are unknown. UTC+01:00 is east."""
 

@@ -16,7 +16,6 @@ from ..validation import Learn, Predict
 from .gaussian_process import GaussianProcess
 
 SMALL = 350  # rows
-MOST_RETUNED_VALUES = 20_000
 FEWEST_TREE_ROWS = 40
 MOST_TREE_VALUES = 2_000_000
 MOST_LM_ROWS = 4000
@@ -59,8 +58,8 @@ def teachers_for(problem: Problem) -> list[Teacher]:
 
 
 def _process(tuned: GaussianProcess, rows: int) -> Teacher:
-    """On few rows it is tuned afresh for each fold, unless very many inputs make that slow."""
-    if rows <= SMALL and rows * len(tuned.knots) <= MOST_RETUNED_VALUES:
+    """On few rows it is tuned afresh for each fold."""
+    if rows <= SMALL:
         return Teacher(lambda part: GaussianProcess(part, rough=tuned.rough).fit(part), 10)
     optimism = min(len(tuned.theta) / rows / 2, 0.3)
     return Teacher(tuned.fit, 15 if rows <= 1300 else 5, optimism=optimism)

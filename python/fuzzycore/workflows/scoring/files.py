@@ -2,11 +2,16 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
+import pyarrow as pa
 
 from ...formats.atomic import PathLike
 from ...formats.tables import Table, stream_table
 from ...formats.tables.schemas import common_schema, conformed
+from ...formats.tables.times import backwards_column
 from ...formats.tables.writing import format_of
 from ..arguments import Progress, as_predictor, as_table, is_path, read_options
 from ..cluster import on_cluster
@@ -51,7 +56,7 @@ def score(
         A column, or "month", to report the error for each value of. The target is then the model's
         unless given.
     time : str, optional
-        The time stamps for `by="month"`, if several columns hold dates.
+        The time stamps, if several columns hold dates. `by="month"` and dynamics use them.
     n_threads : int, optional
         Every processor if omitted. The numbers do not depend on it.
     scheduler : str, optional
@@ -68,8 +73,8 @@ def score(
     Raises
     ------
     ValueError
-        If no row can be scored, a column is absent, the model has no intervals to give, or the
-        output would replace an input.
+        If no row can be scored, a column is absent, the rows do not have the model's sampling
+        period, the model has no intervals to give, or the output would replace an input.
     OSError
         If a file cannot be read or written.
     """
@@ -116,9 +121,9 @@ def _score_in_turn(
     schema = _schema_of_all(job, sources) if len(sources) > 1 else None
     with job.writer(output) as write:
         for number, source in enumerate(sources):
-            for table in _chunks(job, source):
+            for table, results in _scored(scorer, _chunks(job, source), len(sources) == 1):
                 cells = table.cells if schema is None else conformed(table.cells, schema)
-                held.append((with_results(cells, scorer.score(table)), table))
+                held.append((with_results(cells, results), table))
                 if len(held) > 1:  # one waits, so that a small job that fails has printed nothing
                     write(*held.pop(0))
                 progress((number + table.source.done) / len(sources))
@@ -129,6 +134,21 @@ def _score_in_turn(
     return scorer.result
 
 
+def _scored(
+    scorer: Scorer, chunks: Iterator[Table], is_alone: bool
+) -> Iterator[tuple[Table, dict[str, Any]]]:
+    """`fit` finds dynamics in a file with the newest row first, so they must score one too."""
+    for table in chunks:
+        if is_alone and not table.start and scorer.predictor.filters and backwards_column(table):
+            table = replace(
+                table, cells=pa.concat_tables([table.cells, *(t.cells for t in chunks)])
+            )
+            order = np.arange(len(table))[::-1].copy()
+            yield table, {k: own.take(order) for k, own in scorer.score(table.rows(order)).items()}
+        else:
+            yield table, scorer.score(table)
+
+
 def _schema_of_all(job: ScoringJob, sources: Sequence[Any]) -> Any:
     """Looks at the start of each file, so that one without the model's inputs is found at once."""
     if "-" in filter(is_path, sources):
@@ -137,6 +157,7 @@ def _schema_of_all(job: ScoringJob, sources: Sequence[Any]) -> Any:
     for source in sources:
         table = next(_chunks(job, source))
         for name in job.predictor.columns:
-            table.find(name)
+            if name not in job.predictor.encoding.unused:
+                table.find(name)
         schemas.append(table.cells.schema)
     return common_schema(schemas)

@@ -94,7 +94,7 @@ def _run(
     tasks = []
     for number, (part, target) in enumerate(zip(parts, targets, strict=True)):
         target.parent.mkdir(parents=True, exist_ok=True)
-        first, needed = number, job.predictor.encoding.max_lag
+        first, needed = number, 2 * job.predictor.encoding.max_lag  # rows may share a time
         while first and needed > 0:
             first -= 1
             needed -= parts[first].rows

@@ -12,12 +12,15 @@ from ...formats.tables import Table
 from ...formats.tables.screening import columns_with_options
 from ...formats.tables.times import require_oldest_first
 from ...model.checks import Array
+from ...model.history import History
 from ...model.no_rule import NoRuleWarning
-from ...model.predictor import BLOCK_VALUES
+from ...model.sampling import duration
 from ...model.validity import FAULTS, ColumnValidity
+from .grid_times import GridTimes
 from .job import ScoreResult, ScoringJob
 
 OK = "ok"
+WARMING_UP = "warming up: too few rows since the start or a stop"
 
 
 class RowStatuses:
@@ -32,6 +35,12 @@ class RowStatuses:
             self.codes[rows & (self.codes == 0)] = len(self.texts)
             self.texts.append(text)
 
+    def extend(self, rows: Any, ending: str) -> None:
+        """Adds to what has been said of those rows."""
+        for code in np.unique(self.codes[rows & (self.codes > 0)]):
+            self.codes[rows & (self.codes == code)] = len(self.texts)
+            self.texts.append(self.texts[code] + ending)
+
     def counts(self) -> Counter[str]:
         counts: Counter[str] = Counter()
         for text, count in zip(self.texts, np.bincount(self.codes).tolist(), strict=False):
@@ -45,7 +54,8 @@ class Scorer:
     def __init__(self, job: ScoringJob) -> None:
         predictor, coverage = job.predictor, job.coverage
         self.job, self.predictor = job, predictor
-        self._earlier: Array | None = None
+        self._history = History(predictor.encoding, predictor.sampling)
+        self._times = GridTimes(predictor.sampling, job.time)
         self._validity: tuple[ColumnValidity, ...] = ()
         if coverage is not None:
             predictor.half_width(np.zeros((0, predictor.system.n_inputs)), coverage)
@@ -58,10 +68,12 @@ class Scorer:
     def values(self, table: Table, statuses: RowStatuses | None = None) -> Array:
         """The model's columns as `Predictor.encoding` has them, with NaN for an unusable cell."""
         predictor, statuses = self.predictor, statuses or RowStatuses(len(table))
-        values = np.empty((len(predictor.columns), len(table)))
+        values = np.zeros((len(predictor.columns), len(table)))
         self._validity = self._validity or columns_with_options(table, predictor)
         for at, (name, validity) in enumerate(zip(predictor.columns, self._validity, strict=True)):
-            current = 0 in predictor.lags.get(name, (0,))
+            if name in predictor.encoding.unused:
+                continue
+            current = name in predictor.encoding.current
             if name in predictor.categories:
                 codes = predictor.encoding.codes[name]
                 labels, rows = table.coded_labels(name, codes)
@@ -80,7 +92,7 @@ class Scorer:
 
     def skip(self, table: Table) -> None:
         """Takes a chunk as history for the lags, and scores nothing."""
-        self._earlier = self.predictor.remember(self.values(table), self._earlier)
+        self._history.add(self.values(table), self._times.of(table))
 
     def score(self, table: Table) -> dict[str, Any]:
         """The columns that are `added`, as Arrow arrays. A row with no prediction has nulls."""
@@ -88,10 +100,16 @@ class Scorer:
             table.find(name)
         if self.predictor.encoding.max_lag and not table.start:
             require_oldest_first(table)
-        step = max(BLOCK_VALUES // self.predictor.system.n_inputs, 1)
+        step, seconds = self.predictor.block_rows, self._times.of(table)
+        if self._times.sampling and seconds is None and not table.start:
+            self.result.notes.append(
+                f"{table.source.name} has no time stamps, so its rows are taken to be "
+                f"{duration(self._times.sampling.period)} apart"
+            )
         blocks = [
             self._score_block(
-                replace(table, cells=table.cells.slice(at, step), start=table.start + at)
+                replace(table, cells=table.cells.slice(at, step), start=table.start + at),
+                None if seconds is None else seconds[at : at + step],
             )
             for at in range(0, max(len(table), 1), step)
         ]
@@ -101,20 +119,22 @@ class Scorer:
             self.result.errors.add(table, results)
         return results
 
-    def _score_block(self, table: Table) -> list[Any]:
+    def _score_block(self, table: Table, seconds: Array | None) -> list[Any]:
         predictor, statuses = self.predictor, RowStatuses(len(table))
-        values = self.values(table, statuses)
-        inputs = (
-            values
-            if predictor.has_no_encoding
-            else predictor.encoding.inputs(values, self._earlier)
-        )
-        self._earlier = predictor.remember(values, self._earlier)
+        inputs = values = self.values(table, statuses)
+        if not predictor.has_no_encoding:
+            self._history.add(values, seconds)
+            inputs = self._history.inputs()
         if predictor.lags:
             statuses.mark(
                 np.isnan(inputs).any(axis=1), "a lag needs an earlier value that is missing"
             )
         usable = statuses.codes == 0
+        if predictor.filters:
+            usable = predictor.has_all(values, inputs)
+            statuses.extend(usable, ": used its last good value")
+        if predictor.filters and predictor.dynamics is not None:
+            statuses.mark(self._history.ages() < predictor.dynamics.warm_up, WARMING_UP)
         good = slice(None) if usable.all() else usable
 
         shape = (len(table), len(predictor.targets))

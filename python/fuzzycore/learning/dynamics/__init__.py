@@ -1,0 +1,1 @@
+"""Finding how a process responds to its inputs over time."""

@@ -1,0 +1,32 @@
+"""A sensor gives what `predict` does for a model with filters."""
+
+import pickle
+
+import numpy as np
+from numpy.testing import assert_allclose
+
+import fuzzycore as fz
+from processes import answers_by_hand, filtering_model
+
+
+def test_through_gaps_a_stop_and_a_restart(variant):
+    table = np.random.default_rng(0).normal(size=(200, 3))
+    table[40:44, 0] = table[100:130] = table[:, 2] = np.nan
+    present = np.r_[0:100, 130:200]
+    sensor, found = fz.SoftSensor(filtering_model(), max_pending=3), []
+    for row in present:
+        found.append(sensor.estimate(table[row], key=int(row), time=1.7e9 + 60 * row))
+        sensor = pickle.loads(pickle.dumps(sensor)) if row % 45 == 0 else sensor
+    assert_allclose([own.value for own in found], answers_by_hand(table)[present], atol=1e-12)
+    assert [row for row, own in enumerate(found) if own.status != "ok"] == [40, 41, 42, 43]
+
+
+def test_readings_are_judged_by_their_own_range_and_not_the_filters():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 1))
+    y = np.convolve(X[:, 0], np.full(30, 1 / 30))[:1500] + rng.normal(0, 0.01, 1500)
+    model = fz.FuzzyRegressor(lags="auto", screen=False, random_state=0).fit(X, y)
+    sensor = fz.SoftSensor(model)
+    found = [sensor.estimate(x, key=row) for row, x in enumerate(X)]
+    assert {own.status for own in found} == {"ok"}
+    assert_allclose([own.value for own in found], model.predict(X), atol=1e-12)
