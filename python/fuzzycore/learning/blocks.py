@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..model.checks import Array
-from .drift import Drift
+from .drift import NO_BREAKS, Drift
 
 BLOCKS = 5
 SHARPNESS = 8  # a model's weight falls with this power of its error
@@ -20,8 +20,9 @@ class Blocks:
     *Estimates* are (fits, rows): what each of those fits says of every row.
     """
 
-    def __init__(self, y: Array, weights: Array) -> None:
-        self.y, self.weights = y, weights
+    def __init__(self, y: Array, weights: Array, breaks: Array = NO_BREAKS) -> None:
+        """`breaks` are as for `Drift`."""
+        self.y, self.weights, self.breaks = y, weights, breaks
         edges = np.linspace(0, len(y), BLOCKS + 1).astype(int)
         self.held = [slice(*ends) for ends in pairwise(edges)]
         self.training = np.tile(weights, (BLOCKS + 1, 1))  # each fit's weights
@@ -51,7 +52,7 @@ class Blocks:
     def wins(self, larger: Array, smaller: Array) -> bool:
         """Whether the larger model is the better, by its errors and by their innovations."""
         errors = np.column_stack([self.errors(larger), self.errors(smaller)])
-        innovations = Drift.of(errors[:, 0]).whiten(errors)
+        innovations = Drift.of(errors[:, 0], self.breaks).whiten(errors, self.breaks)
         own, other = np.average(innovations**2, axis=0, weights=self.weights) + 1e-12
         whitened = np.log(other / own) / 2
         raw = np.log((self.error(smaller) + 1e-6) / (self.error(larger) + 1e-6))

@@ -32,7 +32,9 @@ class Ridge:
 
     def __init__(self, features: Array, blocks: Blocks, drift: Drift) -> None:
         self.features, self.blocks = features, blocks
-        table = drift.whiten(np.column_stack([features, blocks.y, np.ones(len(features))]))
+        table = drift.whiten(
+            np.column_stack([features, blocks.y, np.ones(len(features))]), blocks.breaks
+        )
         table = table * np.sqrt(blocks.weights)[:, None]
         parts = [table[held].T @ table[held] for held in blocks.held]
         sums = np.sum(parts, axis=0) - np.array([*parts, 0 * parts[0]])

@@ -8,7 +8,6 @@ import numpy as np
 from ...model.checks import Array
 from ...model.filters import bridged, runs
 from ..blocks import Blocks
-from ..drift import Drift
 from ..problem import Progress
 from ..ridge import LinearFit
 from ..scaling import Scaler
@@ -16,10 +15,11 @@ from ..selection import MOST_DENSE_INPUTS, Stepwise, static_fit
 from ..time_order import thinned
 from .past import Past
 from .responses import fit_responses
-from .transfer_functions import Dictionary, fit_transfer_functions
+from .transfer_functions import Dictionary, TransferFunctions, fit_transfer_functions
 
 FEWEST_MEASUREMENTS = 20
 LONGEST_HORIZON = 512  # rows
+YOUNG, AGE = 0.2, 0.25  # of the rows and of the horizon, at most, that a survey does without
 TRANSIENT = 2.0  # times the usual error
 FAINT = 0.03  # of the model's error: an input, or the tail of its response, that adds less is cut
 
@@ -38,7 +38,7 @@ class Identified(NamedTuple):
     dictionary: Dictionary
     inputs: list[int]
     """Those that `past` and `dictionary` have."""
-    drifts: list[Drift]
+    sparse: list[TransferFunctions]
 
     def filtered(self, at: int, taps: Array) -> Array:
         """A filter's output at those rows, with the past that the responses were fitted on."""
@@ -46,10 +46,11 @@ class Identified(NamedTuple):
         return past.origins[own] * taps.sum() + past.scales[own] * past.filtered(own, taps)
 
     def delay(self, output: int, at: int, response: Array) -> int:
-        """The dead time of the lag of first or second order that is nearest to a response."""
+        """The dead time of the input's transfer function, or of the one nearest to its response."""
         if at not in self.inputs or len(lags := np.flatnonzero(response)) < 2:
             return int(np.argmax(response != 0))
-        own = self.dictionary.nearest(self.inputs.index(at), response, self.drifts[output])
+        place, (terms, _, drift) = self.inputs.index(at), self.sparse[output]
+        own = terms.get(place) or self.dictionary.nearest(place, response, drift)
         return max(own.delay, int(lags[0]))
 
 
@@ -84,8 +85,8 @@ def identify(
     found, has_dynamics = [], False
     for output, y in enumerate(Y[kept].T):
         progress((output + 0.3) / Y.shape[1])
-        blocks = Blocks(y, weights[kept] / weights[kept].mean())
-        fit, drift = fit_responses(past, dictionary, blocks)
+        blocks = Blocks(y, weights[kept] / weights[kept].mean(), past.breaks)
+        fit, sparse = fit_responses(past, dictionary, blocks)
         error = blocks.error(fit.estimates)
         responses = _trimmed(past, fit, FAINT * error)
         is_lagged = any(len(own) > 1 for own in responses.values())
@@ -93,21 +94,23 @@ def identify(
         origin, scale = scaler.origin[output], scaler.scale[output]
         in_units = {inputs[at]: own * scale / past.scales[at] for at, own in responses.items()}
         found.append(
-            (in_units, origin + scale * fit.estimates, _warm_up(responses.values(), error), drift)
+            (in_units, origin + scale * fit.estimates, _warm_up(responses.values(), error), sparse)
         )
     if not has_dynamics:
         return None
-    by_output, estimates, warm_ups, drifts = map(list, zip(*found, strict=True))
+    by_output, estimates, warm_ups, sparse_fits = map(list, zip(*found, strict=True))
     return Identified(
-        rows[kept], by_output, estimates, max(warm_ups), past, dictionary, inputs, drifts
+        rows[kept], by_output, estimates, max(warm_ups), past, dictionary, inputs, sparse_fits
     )
 
 
 def _horizon(running: Array, rows: Array) -> tuple[int, Array]:
-    """A third of the usual stretch between stops, and the rows of stretches not far shorter."""
+    """At most half the usual stretch between stops, and the rows of those not far shorter."""
     starts, stops = runs(running).T
     lengths = (stops - starts)[stops.searchsorted(rows, "right")]
-    horizon = min(int(np.median(lengths)) // 3, LONGEST_HORIZON) if len(rows) else 0
+    horizon = (
+        int(min(np.median(lengths) / 2, running.sum() / 3, LONGEST_HORIZON)) if len(rows) else 0
+    )
     return horizon, thinned(rows[lengths >= horizon / 4])
 
 
@@ -120,15 +123,18 @@ def _survey(
     """
     dictionary = Dictionary(past, is_static, spacing, per_octave=1)
     inputs, unseen = set(range(len(is_static)) if len(is_static) <= MOST_DENSE_INPUTS else ()), 0
+    # The first rows after a start would be explained by slow responses that are not there.
+    is_old = past.ages >= min(np.quantile(past.ages, YOUNG), past.horizon * AGE)
+    old = past.take(is_old)
     for y in (Y := Y.copy()).T:
-        found = fit_transfer_functions(dictionary, past, y, weights)
+        found = fit_transfer_functions(dictionary, old, y[is_old], weights[is_old])
         errors = y - dictionary.output(past, found)
         reach = np.flatnonzero(dictionary.responses(found).any(axis=0)).max(initial=0)
         inputs |= set(found.terms)
         unseen = max(unseen, _transient(past.ages, errors, reach))
         if found.terms:
             outputs = [past.filtered(at, dictionary.taps(term)) for at, term in found.terms.items()]
-            y -= _curvature(np.column_stack(outputs), errors, weights)
+            y -= _curvature(np.column_stack(outputs), errors, weights * is_old)
     return sorted(inputs), unseen, Y
 
 

@@ -32,6 +32,7 @@ class Past:
         order, before = np.maximum(wanted, firsts)[::-1], np.maximum(firsts - wanted, 0)[::-1]
         self.horizon, self.ages = horizon, ages(running)[rows]
         self.starts = len(order) - 1 - np.cumsum(lengths)[owner] + stretches[used, 1][owner] - rows
+        self.stretches = owner
         self.series = np.empty((X.shape[1], len(order)))
         self.autocovariances = np.empty((X.shape[1], horizon + 1))
         self.origins, self.scales = np.empty((2, X.shape[1]))
@@ -45,10 +46,16 @@ class Past:
     def take(self, rows: Array | slice = slice(None), inputs: Array | None = None) -> Self:
         part = copy(self)
         part.starts, part.ages = self.starts[rows], self.ages[rows]
+        part.stretches = self.stretches[rows]
         if inputs is not None:
             for name in ("series", "autocovariances", "origins", "scales"):
                 setattr(part, name, getattr(self, name)[inputs])
         return part
+
+    @property
+    def breaks(self) -> Array:
+        """The rows that have a stop between them and the row before."""
+        return np.flatnonzero(np.diff(self.stretches)) + 1
 
     def filtered(self, at: int, taps: Array) -> Array:
         """One input at each row, through `taps` of shape (lags,) or (lags, filters)."""

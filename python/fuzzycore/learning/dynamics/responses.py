@@ -27,7 +27,8 @@ DRIFTS = (Drift(), Drift(0.8), Drift(0.95))
 class Responses(NamedTuple):
     fit: LinearFit
     """Its coefficients are (inputs, lags), on the standardised inputs."""
-    drift: Drift
+    sparse: TransferFunctions
+    """The sum of dead times and lags, which tells a delay more sharply than smooth responses."""
 
 
 @cache
@@ -48,7 +49,7 @@ def fit_responses(past: Past, dictionary: Dictionary, blocks: Blocks) -> Respons
     best = LinearFit.mean_of([sparse, *every], blocks)
     fewer = LinearFit.mean_of([sparse, *chosen], blocks)
     smaller = (fit for fit in (sparse, fewer) if not blocks.wins(best.estimates, fit.estimates))
-    return Responses(next(smaller, best), found[-1].drift)
+    return Responses(next(smaller, best), found[-1])
 
 
 def _ridge_fits(

@@ -109,11 +109,11 @@ def fit_transfer_functions(
     """
     search = _Search(dictionary, past, y, np.sqrt(weights / weights[weights > 0].mean()))
     found = []
-    for drift in (SLIGHT_DRIFT, Drift.of(y)):
+    for drift in (SLIGHT_DRIFT, Drift.of(y, search.breaks)):
         for _ in range(DRIFT_ROUNDS):
             fit = search.run(drift)
             found.append((fit.criterion, TransferFunctions(fit.terms, fit.gains, drift)))
-            if drift == (drift := Drift.of(search.errors(fit))):
+            if drift == (drift := Drift.of(search.errors(fit), search.breaks)):
                 break
     return min(found, key=lambda pair: pair[0])[1]
 
@@ -128,7 +128,7 @@ class _Fit(NamedTuple):
 class _Search:
     def __init__(self, dictionary: Dictionary, past: Past, y: Array, roots: Array) -> None:
         self.dictionary, self.past, self.y, self.roots = dictionary, past, y, roots
-        self.rows = int(np.count_nonzero(roots))
+        self.rows, self.breaks = int(np.count_nonzero(roots)), past.breaks
         self.price = (
             np.log(self.rows) + 2 * np.log(len(past.series)) + 2 * np.log(len(dictionary.shapes))
         )
@@ -158,7 +158,7 @@ class _Search:
         return self.y - fit.gains @ np.reshape(outputs, (-1, len(self.y)))
 
     def _whiten(self, values: Array) -> Array:
-        return self.roots * self.drift.whiten(values)
+        return self.roots * self.drift.whiten(values, self.breaks)
 
     def _fit(self, terms: dict[int, Term]) -> _Fit:
         for own in terms.items():
@@ -180,7 +180,7 @@ class _Search:
         """The best term of each input that has one, and of the likeliest others, the best first."""
         dictionary, drift, rows = self.dictionary, self.drift, self.rows
         covariances = self.past.correlate(
-            drift.whiten_transposed(self.roots * fit.residuals) / rows
+            drift.whiten_transposed(self.roots * fit.residuals, self.breaks) / rows
         )
         for (at, term), gain in zip(fit.terms.items(), fit.gains, strict=True):
             covariances[at] += gain * dictionary.covariances(at, dictionary.taps(term), drift)
