@@ -40,10 +40,13 @@ class Ridge:
         sums = np.sum(parts, axis=0) - np.array([*parts, 0 * parts[0]])
         self.sums = [(own - np.outer(own[-1], own[-1]) / own[-1, -1])[:-1, :-1] for own in sums]
 
-    def fit(self, used: Sequence[Array], groups: Sequence[Array] = ()) -> LinearFit:
+    def fit(
+        self, used: Sequence[Array], groups: Sequence[Array] = (), margin: float = 0
+    ) -> LinearFit:
         """`used` are the numbers of the features that each of the blocks' fits may use.
 
         Each of `groups` labels the features, and gives each label a prior variance of its own.
+        The penalty is the greatest whose error is within `margin` of the least.
         """
         penalties = EVIDENCE_PENALTIES if groups else PENALTIES
         counts = np.count_nonzero(self.blocks.training, axis=1)
@@ -61,7 +64,8 @@ class Ridge:
             fit[own] = root[:, None] * (vectors @ parts)
         paths = np.moveaxis(self.features @ slopes, -1, 0)
         estimates = [self.blocks.levelled(path) for path in paths]
-        best = int(np.argmin([self.blocks.error(own) for own in estimates]))
+        errors = np.array([self.blocks.error(own) for own in estimates])
+        best = np.flatnonzero(errors <= (1 + margin) * errors.min())[-1]
         return LinearFit(slopes[-1, :, best], estimates[best])
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from ...model.checks import Array
-from ..blocks import Blocks
+from ..blocks import MARGIN, Blocks
 from ..drift import Drift
 from ..ridge import LinearFit, Ridge
 from .past import Past
@@ -75,4 +75,7 @@ def _ridge_fits(
         for drift in DRIFTS:
             ridge = Ridge(features, blocks, drift)
             for groups in ((), (owners, places)):
-                yield by_lag(ridge.fit(every, groups)), by_lag(ridge.fit(chosen, groups))
+                yield (
+                    by_lag(ridge.fit(every, groups, MARGIN)),
+                    by_lag(ridge.fit(chosen, groups, MARGIN)),
+                )
