@@ -1,6 +1,6 @@
 """The default solver's figures in docs/learning.md: python bench/accuracy.py PART [FOLDER].
 
-PART is regression, intervals, later or scale, and FOLDER holds the public data (../shared/data).
+PART is regression, intervals or scale, and FOLDER holds the public data (../shared/data).
 """
 
 import resource
@@ -19,7 +19,6 @@ from fuzzycore.learning.metrics import rmse
 
 # The least test RMSE of ridge, gradient boosting, extra trees, an MLP and a Gaussian process.
 BEST = {"concrete": 4.762, "airfoil": 1.321, "yacht": 0.533, "power_plant": 3.313}
-IN_TIME_ORDER = [("debutanizer", "y"), ("sru", "y1"), ("sru", "y2"), ("gas_furnace", "co2")]
 
 
 def trial(X, y, train, test, seed):
@@ -61,17 +60,6 @@ def intervals(folder):
     return table, table.groupby(level=0).mean()
 
 
-def later(folder):
-    found = {}
-    for name, target in IN_TIME_ORDER:
-        table = pd.read_csv(folder / f"{name}.csv")
-        X = table.drop(columns=["y", "y1", "y2", "co2"], errors="ignore").to_numpy(float)
-        y = table[target].to_numpy()
-        train, test = np.array_split(np.arange(len(y)), 2)
-        found[f"{name} {target}"] = trial(X, y, train, test, 0) | rivals(X, y, train, test)
-    return (pd.DataFrame(found.values(), found),)
-
-
 def scale(folder):
     X, y = make_friedman1(120_000, 20, noise=1, random_state=0)
     split = np.split(np.arange(len(y)), [100_000])
@@ -92,7 +80,7 @@ def rivals(X, y, train, test):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (regression, intervals, later, scale)}
+    parts = {part.__name__: part for part in (regression, intervals, scale)}
     folder = Path(sys.argv[2]) if sys.argv[2:] else Path(__file__).parents[2] / "shared" / "data"
     for table in parts[sys.argv[1]](folder):
         print(table.round(3).to_string())

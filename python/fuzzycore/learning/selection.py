@@ -58,18 +58,19 @@ def select_inputs(problem: Problem, *, drifts: bool, linear: bool) -> Selection:
 def static_fit(X: Array, blocks: Blocks) -> LinearFit:
     """The best linear model of rows in time order, without dynamics.
 
-    It is the mean of a plain ridge regression and of one with a prior variance for each input. For
-    very many inputs, one on those that are selected joins them, and stands alone unless they win.
+    It is a plain ridge regression, which one with a prior variance for each input joins if that
+    wins. For very many inputs it is one on those that are selected, which the plain one may join.
     """
     ridge, inputs, fits = Ridge(X, blocks, Drift()), np.arange(X.shape[1]), len(blocks.training)
-    plain = ridge.fit([inputs] * fits)
+    first = plain = ridge.fit([inputs] * fits)
     if len(inputs) <= MOST_DENSE_INPUTS:
         both = zip(plain, ridge.fit([inputs] * fits, [inputs, 0 * inputs]), strict=True)
-        return LinearFit(*(np.mean(parts, axis=0) for parts in both))
-    chosen = Stepwise(X, blocks.y, blocks.weights, drifts=True).inputs
-    few = ridge.fit([np.array(chosen, int)] * fits)
-    mean = LinearFit.mean_of([plain, few], blocks)
-    return mean if blocks.wins(mean.estimates, few.estimates) else few
+        mean = LinearFit(*(np.mean(parts, axis=0) for parts in both))
+    else:
+        chosen = Stepwise(X, blocks.y, blocks.weights, drifts=True).inputs
+        first = ridge.fit([np.array(chosen, int)] * fits)
+        mean = LinearFit.mean_of([plain, first], blocks)
+    return mean if blocks.wins(mean.estimates, first.estimates) else first
 
 
 def widened(system: FuzzySystem, inputs: Array, slopes: Array, noise: Array) -> FuzzySystem:

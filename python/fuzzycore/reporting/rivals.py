@@ -44,12 +44,15 @@ def rivals_for(table: InputTable, seed: int, *, in_time_order: bool) -> dict[str
 class LaggedRidge(RegressorMixin, BaseEstimator):
     """Ridge regression on earlier rows too, with the lags and the penalty chosen on blocks."""
 
+    def __init__(self, lag_sets: tuple[range, ...] = LAG_SETS) -> None:
+        self.lag_sets = lag_sets
+
     def fit(self, X: Any, y: Array, sample_weight: Array) -> Self:
         table, rows = read_inputs(X), thinned(np.flatnonzero(sample_weight))
         rows = np.repeat(rows, -(-BLOCKS // len(rows)))
         numbers = [name for name in table.columns if name not in table.categories]
         blocks, found = Blocks(y[rows], sample_weight[rows]), list[Any]()
-        for lags in LAG_SETS:
+        for lags in self.lag_sets:
             if found and len(lags) * len(numbers) > MOST_FEATURES:
                 break
             encoding = Encoding(table.columns, table.categories, dict.fromkeys(numbers, lags))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..estimators import zoo
 from ..estimators.grey_box import GreyBoxRegressor
@@ -180,6 +181,7 @@ def fit(
     validity, is_counted = found.rows.validity, bool(found.stamps and found.stamps.is_count)
     may_gain = found.lags is None and lags in (None, {}) and found.is_oldest_first
     del found
+    pa.default_memory_pool().release_unused()  # the file's text, which Arrow would keep
     if on_start:
         on_start(notes)
 

@@ -44,10 +44,11 @@ class Past:
             self.series[at] = x * np.minimum.accumulate(np.r_[1, own[1:].clip(0)])[before]
 
     def take(self, rows: Array | slice = slice(None), inputs: Array | None = None) -> Self:
+        """`inputs` are in rising order."""
         part = copy(self)
         part.starts, part.ages = self.starts[rows], self.ages[rows]
         part.stretches = self.stretches[rows]
-        if inputs is not None:
+        if inputs is not None and len(inputs) < len(self.series):
             for name in ("series", "autocovariances", "origins", "scales"):
                 setattr(part, name, getattr(self, name)[inputs])
         return part
