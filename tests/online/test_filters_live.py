@@ -1,8 +1,11 @@
 """A sensor gives what `predict` does for a model with filters."""
 
 import pickle
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 import fuzzycore as fz
@@ -19,6 +22,17 @@ def test_through_gaps_a_stop_and_a_restart(variant):
         sensor = pickle.loads(pickle.dumps(sensor)) if row % 45 == 0 else sensor
     assert_allclose([own.value for own in found], answers_by_hand(table)[present], atol=1e-12)
     assert [row for row, own in enumerate(found) if own.status != "ok"] == [40, 41, 42, 43]
+
+
+def test_a_checkpoint_knows_its_own_filters_and_no_others(tmp_path):
+    model, path = fz.load(Path(__file__).parents[1] / "fixtures/v2_dynamics.fz"), tmp_path / "s.fz"
+    with fz.SoftSensor(model, checkpoint=path) as sensor:
+        sensor.estimate([120, 18, 85, 4.2, 15], key=1)
+    with fz.SoftSensor(model, checkpoint=path) as sensor:
+        assert sensor.health().pending == 1
+    others = [replace(own, taps=own.taps[1:]) for own in model.predictor_.filters]
+    with pytest.raises(ValueError, match="another model"):
+        fz.SoftSensor(replace(model.predictor_, filters=others), checkpoint=path)
 
 
 def test_readings_are_judged_by_their_own_range_and_not_the_filters():

@@ -142,6 +142,10 @@ def _digest(value: Any) -> Any:
     if is_dataclass(value):
         names = (f.name for f in fields(value) if f.name not in ("provenance", "validity"))
         return [_digest(getattr(value, name)) for name in names]
+    if isinstance(value, dict):
+        return {key: _digest(own) for key, own in value.items()}
+    if isinstance(value, tuple):
+        return list(map(_digest, value))
     if isinstance(value, np.ndarray):
         return value.shape, hashlib.sha256(value.astype(float).tobytes()).digest()
     return value
