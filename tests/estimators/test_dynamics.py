@@ -94,6 +94,13 @@ def test_gaps_and_stops_in_training_do_no_harm(model):
     assert later_error(holed) < 1.1 * later_error(model)
 
 
+@pytest.mark.parametrize("lacking", [np.arange(2000) < 1800, np.arange(2000) % 100 < 20])
+def test_an_idle_input_with_long_gaps_costs_nothing(model, lacking):
+    noise = np.where(lacking, np.nan, np.random.default_rng(0).normal(size=2000))
+    patchy = auto().fit(X[:2000].assign(noise=noise), Y[:2000])
+    assert later_error(patchy) == pytest.approx(later_error(model), rel=0.02)
+
+
 def test_categories_act_at_once():
     grade = np.where(np.arange(3000) // 150 % 2, "A", "B")
     frame, y = X.assign(grade=grade, shift=np.resize(list("EELLN"), 3000)), Y + (grade == "A")
@@ -120,6 +127,7 @@ def test_partial_fit_keeps_the_filters_and_learns_a_new_gain():
     filters, y = model.predictor_.filters, y.where(np.arange(3000) % 2 == 0)
     for start in range(600, 3000, 800):
         model.partial_fit(X[start : start + 800], y[start : start + 800])
+    model.partial_fit(X[:5], y[:5] * np.nan)
     assert model.predictor_.filters == filters
     assert 1.2 < model.dynamics_["steam_flow"].gain < 1.7
 

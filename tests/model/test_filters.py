@@ -92,9 +92,8 @@ def test_a_fis_file_cannot_hold_filters(tmp_path):
         (np.r_[np.full(300, 120.0), 7777, 240, np.full(200, 120.0)], True),
         (120 + np.diff(np.random.default_rng(0).uniform(-25, 25, 500)), True),
         (np.random.default_rng(0).uniform(90, 150, 500), False),
-        (np.resize([0.0, 120], 500), False),
     ],
-    ids=["clock", "slow clock", "stop", "jitter", "separate bars", "two rows a stamp"],
+    ids=["clock", "slow clock", "stop", "jitter", "separate bars"],
 )
 def test_which_stamps_come_from_a_clock(steps, is_even):
     seconds = 1.7e9 + np.cumsum(steps)

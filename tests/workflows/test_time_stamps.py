@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fuzzycore as fz
 from fuzzycore.formats.tables import text
+from fuzzycore.model.sampling import time_order
 from processes import answers_by_hand, filtering_model, rows_with_gaps
 
 ROWS = fz.datasets.continuous_process(1300).round({"purity": 4})
@@ -97,6 +98,7 @@ def test_times_without_a_unit_give_delays_in_rows():
         (PROCESS.drop(columns="time"), LAB, "name them with --time"),
         (PROCESS, LAB[["purity"]], "name them with --lab-time"),
         (PROCESS, spelled(LAB, "a zone"), "time zone"),
+        (PROCESS, LAB.assign(time=LAB["time"].dt.floor("D")), "no times of day"),
         (
             PROCESS,
             LAB.assign(time=LAB["time"] + pd.Timedelta(days=9)),
@@ -107,6 +109,42 @@ def test_times_without_a_unit_give_delays_in_rows():
 def test_samples_that_cannot_be_joined(process, lab, message):
     with pytest.raises(ValueError, match=message):
         fz.workflows.fit(process, "purity", lab=lab)
+
+
+def test_tags_with_times_of_their_own_must_agree(tmp_path):
+    tags = [
+        ROWS[["time", name]].set_axis([f"{name} time", name], axis=1) for name in ROWS.columns[1:]
+    ]
+    model = fz.workflows.fit(pd.concat(tags, axis=1)[:50], "purity", model="T1 SFLS").model
+    tags[1] = tags[1].drop(700).reset_index(drop=True)
+    with pytest.raises(ValueError, match=r"row 701 .* 'steam_flow time' is not the time"):
+        fz.workflows.fit(pd.concat(tags, axis=1), "purity")
+    with pytest.raises(ValueError, match="is not the time"):
+        fz.workflows.score(model, pd.concat(tags, axis=1), tmp_path / "out.csv")
+
+
+def test_rows_are_sorted_unless_the_clock_was_put_back():
+    minutes = np.r_[0:180, 120:300] * 60.0
+    assert_array_equal(time_order(minutes), np.arange(360))
+    assert_array_equal(time_order(minutes[::-1]), np.arange(360)[::-1])
+    parts = np.r_[0:100, 200:300, 100:200] * 60.0
+    assert_array_equal(parts[time_order(parts)], np.sort(parts))
+
+
+def test_stamps_that_have_lost_their_seconds_count_rows():
+    result = fz.workflows.fit(
+        ROWS.assign(time=ROWS["time"].dt.floor("6min")), "purity", lags="auto"
+    )
+    assert result.model.dynamics_["feed_temp"].delay == 30
+    assert any("lags count rows" in note for note in result.notes)
+
+
+def test_too_few_samples_and_shared_rows_are_told(run):
+    PROCESS.to_csv("rows.csv", index=False)
+    pd.concat([LAB[:12], LAB[:1]]).to_csv("lab.csv", index=False)
+    out = run(*FIT, "--lab", "lab.csv")[1]
+    assert "12 measurements are too few" in out
+    assert "2 samples share a row" in out
 
 
 def test_given_lags_do_not_reach_across_a_stop():

@@ -124,7 +124,9 @@ def _lagged_inputs(
     X = encoding.inputs(rows.table.values)
     used = np.flatnonzero((rows.weights > 0) & ~np.isnan(X).any(axis=1))
     if not len(used):
+        emptiest = rows.table.columns[np.isnan(rows.table.values).sum(axis=0).argmax()]
         raise ValueError(
-            "every row needs a reading that is missing, a code or outside its valid range"
+            "every row needs a reading that is a code or outside its valid range, or is missing; "
+            f"{emptiest!r} lacks the most"
         )
     return without_rounding(X[used]), used

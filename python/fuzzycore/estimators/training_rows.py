@@ -117,8 +117,6 @@ def read_targets(
     values = check_array(y, ensure_2d=False, input_name="y", **LENIENT)
     missing = np.isnan(values) & sparse
     checks.finite("y", np.where(missing, 0, values))
-    if missing.all():
-        raise ValueError("y is NaN in every row, so there is no measurement to learn from")
     for row in np.flatnonzero(np.ptp(missing.reshape(len(values), -1) * 1, axis=1))[:1]:
         raise ValueError(
             f"row {row} of y has only some of its targets; fit a model for each target that is "
@@ -136,6 +134,8 @@ def read_rows(X: Any, y: Any, lags: Any) -> tuple[InputTable, Array, tuple[str, 
     if is_auto(lags) and table is not X:
         table = table._replace(seconds=seconds_of(X, "X"))
     Y, targets = read_targets(y, len(table.values), sparse=lags is not None)
+    if np.isnan(Y).all():
+        raise ValueError("y is NaN in every row, so there is no measurement to learn from")
     return table, Y if lags is None else without_repeats(Y), targets
 
 

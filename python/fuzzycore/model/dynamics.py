@@ -12,6 +12,7 @@ from .checks import Array
 from .record import Record
 from .sampling import duration
 
+FEWEST_MEASUREMENTS = 20  # in which dynamics are looked for
 SETTLED = 0.05  # of the step response's peak
 
 
@@ -23,7 +24,8 @@ class InputDynamics(NamedTuple):
     delay : int or timedelta
         The dead time, in rows unless the training rows had time stamps.
     settling_time : int or timedelta
-        From the step until the response stays within 5% of its final value. It includes the delay.
+        From the step until the response stays near its final value, within 5% of its peak. It
+        includes the delay.
     gain : float
         That final value, in units of the target for each unit of the input.
     step_response : array

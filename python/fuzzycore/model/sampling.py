@@ -13,6 +13,7 @@ from .record import Record
 TOLERANCE = 0.25  # of the period, by which the usual step between stamps may differ from it
 EVEN = 0.9  # of the rows keep to the period, where stamps are evenly spaced
 STEP_JITTER, GRID_JITTER = 0.1, 0.3  # of the period
+DISTINCT = 0.6  # of the rows have a time of their own, unless the stamps are too coarse for a grid
 FEWEST_STEPS = 5  # from which a period can be told
 UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
 
@@ -38,7 +39,7 @@ class Sampling(Record):
     @classmethod
     def of(cls, seconds: Array) -> Self | None:
         """The grid that suits these times, or None if too few of them differ."""
-        if len(steps := _steps(seconds)) < FEWEST_STEPS:
+        if len(steps := _steps(seconds)) < max(FEWEST_STEPS, DISTINCT * np.isfinite(seconds).sum()):
             return None
         period = float(np.median(steps))
         period = float(steps[np.abs(steps / period - 1) <= 0.5].mean()) if np.ptp(steps) else period
@@ -104,21 +105,32 @@ def is_rising(seconds: Array) -> bool:
 
 
 def time_order(seconds: Array) -> Array:
-    """The rows from the oldest on. One that has no time stays behind the row before it."""
-    known = np.maximum.accumulate(np.where(np.isnan(seconds), 0, np.arange(len(seconds))))
-    return np.argsort(np.nan_to_num(seconds[known], nan=-np.inf), kind="stable")
+    """The rows from the oldest on. One that has no time stays behind the row before it.
+
+    Times that are gone through twice, as when clocks are put back, are not shuffled together.
+    """
+    rows = np.arange(len(seconds))
+    known = seconds[np.maximum.accumulate(np.where(np.isnan(seconds), 0, rows))]
+    order = np.argsort(np.nan_to_num(known, nan=-np.inf), kind="stable")
+    if np.sum(np.diff(known[order]) == 0) > np.sum(np.diff(known) == 0):
+        return next((own for own in (rows, rows[::-1].copy()) if is_rising(seconds[own])), order)
+    return order
 
 
 def require_rising(seconds: Array, what: str) -> None:
     if not is_rising(seconds):
-        raise ValueError(f"the times of {what} run backwards; put the oldest row first")
+        raise ValueError(
+            f"the times of {what} run backwards or are out of order; put the oldest row first"
+        )
 
 
 def seconds_of(X: Any, what: str) -> Array | None:
     """The times in a data frame's index, if it holds any. Those with a zone are in UTC."""
-    stamps = getattr(getattr(X, "index", None), "values", None)
-    if not (isinstance(stamps, np.ndarray) and stamps.dtype.kind in "mM"):
+    index: Any = getattr(X, "index", None)
+    index = index.to_timestamp() if hasattr(index, "to_timestamp") else index
+    if getattr(getattr(index, "dtype", None), "kind", "O") not in "mM":
         return None
+    stamps = np.asarray(index.tz_convert(None) if getattr(index, "tz", None) else index)
     require_rising(seconds := as_seconds(stamps), what)
     return seconds
 

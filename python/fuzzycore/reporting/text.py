@@ -45,6 +45,10 @@ def dynamics_lines(predictor: Any, *, step_responses: bool = False) -> list[str]
 def dynamics_summary(predictor: Any) -> list[str]:
     if predictor.dynamics is None:
         return []
+    from ..model.dynamics import FEWEST_MEASUREMENTS as FEWEST  # here, as it imports numpy
+
+    if (rows := predictor.provenance.get("rows", FEWEST)) < FEWEST:
+        return [f"{rows} measurements are too few to look for dynamics, which takes {FEWEST}."]
     if not predictor.filters:
         return ["No dynamics were found, so each row is predicted from its own readings."]
     unused = [name for name in predictor.columns if name in predictor.encoding.unused]

@@ -116,8 +116,8 @@ def compare(
     baseline : str, optional
         The column with a physical model's estimate, which is scored too. Grey boxes correct it.
     lags, time, lab, lab_time : optional
-        As for `fit`. The fuzzy systems take "auto" by themselves for lab samples, and with
-        `time_order` for evenly time-stamped rows.
+        As for `fit`. The fuzzy systems take "auto" by themselves for lab samples, and for evenly
+        time-stamped rows.
     folds : int
     time_order : bool
         Whether to predict each block of rows from those before it, and not to shuffle.
@@ -147,12 +147,9 @@ def compare(
     """
     checks.whole("seed", seed, 0, MAX_SEED)
     table, choice = read_for_training(data, target, baseline, **options)
-    if time_order:
+    own = process_rows(table, choice, lags, by_itself=True, time=time, lab=lab, lab_time=lab_time)
+    if time_order and not own.stamps:
         require_oldest_first(table)
-    by_itself = time_order or lab is not None
-    own = process_rows(
-        table, choice, lags, by_itself=by_itself, time=time, lab=lab, lab_time=lab_time
-    )
     rows, baseline, models = own.rows, own.baseline, as_names(models) or COMPARED_MODELS
     X, y = own.every_row() if own.lags else (rows.X, rows.y)
     X = read_inputs(X, gaps=True)._replace(seconds=own.stamps and own.stamps.seconds)

@@ -24,7 +24,7 @@ from ..model.checks import Array
 from ..model.encoding import Encoding
 from ..model.history import inputs_of
 from ..model.predictor import Predictor
-from ..model.sampling import Sampling
+from ..model.sampling import Sampling, is_rising
 from ..reporting import sections
 from ..reporting.holdout import Holdout, holdout
 from ..reporting.html import Report
@@ -179,7 +179,8 @@ def fit(
     make = partial(_estimator, model, found.baseline, n_rules, random_state=seed, lags=found.lags)
     final, (X, y, usable, notes) = make(), _training_data(found)
     validity, is_counted = found.rows.validity, bool(found.stamps and found.stamps.is_count)
-    may_gain = found.lags is None and lags in (None, {}) and found.is_oldest_first
+    times = found.unused_stamps and found.unused_stamps.seconds[found.rows.y.index]
+    may_gain = found.lags is None and lags in (None, {}) and (times is None or is_rising(times))
     del found
     pa.default_memory_pool().release_unused()  # the file's text, which Arrow would keep
     if on_start:
@@ -199,7 +200,7 @@ def fit(
     _, *holdouts = run_in_threads([fit_final, *(partial(fit_without, s) for s in splits)], progress)
     holdouts, advice = [own for own in holdouts if own.estimates], None
     if may_gain and holdouts and _looks_ordered(final.predictor_, X):
-        dynamic = None
+        X, dynamic = X._replace(seconds=times), None
         if find_dynamics(TimeRows(X, y.to_numpy()[:, None], np.ones(len(y))), _ignore)[1]:
             dynamic = fit_without(LAST_ROWS, _ignore, lags="auto")
         advice = _advice(holdouts[-1], dynamic)

@@ -35,8 +35,12 @@ def with_lab_samples(
             "compared; write both as dates with a time zone, both as dates without, or both as "
             "plain numbers"
         )
-    if (sampling := Sampling.of(np.sort(stamps.seconds))) is None:
+    if (sampling := Sampling.of(np.unique(stamps.seconds))) is None:
         raise ValueError(f"{table.source.name} has too few different times to join {source} to")
+
+    is_dated = not (taken.is_count or np.nansum(taken.seconds % DAY))
+    if is_dated and sampling.period < DAY / 2 and len(np.unique(taken.seconds)) < len(samples):
+        raise ValueError(f"{taken.name} in {source} has dates but no times of day")
 
     values, faults = screen(samples, name)
     rows, distances = _nearest(stamps.seconds, taken.seconds)
@@ -61,6 +65,8 @@ def with_lab_samples(
     note = f"Joined {joined.sum():,} of {len(samples):,} samples in {source} by {taken.name}"
     left = ", ".join(f"{own.sum():,} {why}" for why, own in lost.items() if own.any())
     notes = [f"{note}; left out {left}" if left else note, *samples.source.notes]
+    if shared := int(counts[counts > 1].sum()):
+        notes.append(f"Note: {shared:,} samples share a row with another, and were averaged")
     notes += [f"Left out {own} in {table.source.name}: --lab gives it" for own in table.like(name)]
     return replace(table, cells=cells), notes
 

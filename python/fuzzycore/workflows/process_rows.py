@@ -9,10 +9,10 @@ import pandas as pd
 from ..data.held_values import without_repeats
 from ..estimators.training_rows import is_auto
 from ..formats.tables import ColumnChoice, Table, TrainingRows, training_rows
-from ..formats.tables.stamps import Stamps, readable_stamps
+from ..formats.tables.stamps import Stamps, readable_stamps, require_shared_times
 from ..formats.tables.times import require_oldest_first
-from ..learning.dynamics.identification import FEWEST_MEASUREMENTS
 from ..model.checks import Array
+from ..model.dynamics import FEWEST_MEASUREMENTS
 from ..model.sampling import Sampling, duration, is_rising, time_order
 from .lab import with_lab_samples
 from .lags import Lags, lags_by_input
@@ -27,8 +27,8 @@ class ProcessRows(NamedTuple):
     stamps: Stamps | None
     """Those of the grid on which lags are counted, if there is one."""
     notes: list[str]
-    is_oldest_first: bool
-    """As far as any time stamps show."""
+    unused_stamps: Stamps | None
+    """Those that the table has otherwise."""
 
     def every_row(self) -> tuple[pd.DataFrame, pd.Series]:
         """X and y with their gaps, as to close those would shift the lags."""
@@ -53,6 +53,7 @@ def process_rows(
     if lab_time and lab is None:
         raise ValueError("--lab-time belongs to the samples that are given with --lab")
     lags, notes = None if isinstance(lags, dict) and not lags else lags, list[str]()
+    require_shared_times(table)
     stamps = _stamps(table, time)
     if lab is not None:
         if stamps is None:
@@ -67,20 +68,25 @@ def process_rows(
             why = f"the rows are {step} apart in {stamps.name}"
         notes.append(f"Using --lags auto, as {why}; --lags 0 turns it off")
 
-    if is_auto(lags) and stamps and not is_rising(stamps.seconds):
-        order = time_order(stamps.seconds)
+    if is_auto(lags) and stamps and (np.diff(order := time_order(stamps.seconds)) < 0).any():
         table, stamps = table.rows(order), stamps._replace(seconds=stamps.seconds[order])
         notes.append(f"The rows were put in the order of {stamps.name}")
     rows = training_rows(table, _without(choice, stamps if time else None), gaps=is_auto(lags))
     baseline = choice.baseline and table.find(choice.baseline)
     if not is_auto(lags) and (lags := lags_by_input(lags, table, rows, baseline) or None):
         require_oldest_first(table)
-    is_oldest_first = stamps is None or is_rising(stamps.seconds)
+    is_oldest_first, unused = stamps is None or is_rising(stamps.seconds), None
+    if is_auto(lags) and stamps and Sampling.of(stamps.seconds) is None:
+        notes.append(f"Note: many rows share a time in {stamps.name}, so lags count rows")
+    elif lags is None and stamps and not is_oldest_first and by_itself:
+        notes.append(
+            f"Note: the rows are not in the order of {stamps.name}; --lags auto sorts them"
+        )
     if not (is_auto(lags) or (lags and grid and is_oldest_first)):
-        stamps = None
+        stamps, unused = None, stamps
     if stamps and stamps.date_order:
         notes.append(f"Read {stamps.name} as {ORDERS[stamps.date_order]}; see --date-order")
-    return ProcessRows(rows, lags, baseline, stamps, [*rows.summary(), *notes], is_oldest_first)
+    return ProcessRows(rows, lags, baseline, stamps, [*rows.summary(), *notes], unused)
 
 
 def _stamps(table: Table, time: str | None) -> Stamps | None:
@@ -89,7 +95,7 @@ def _stamps(table: Table, time: str | None) -> Stamps | None:
     for stamps in readable_stamps(table, time):
         if _even_grid(stamps.seconds) and not stamps.is_count:
             return stamps
-        others += [stamps] * (Sampling.of(np.sort(stamps.seconds)) is not None)
+        others += [stamps] * (Sampling.of(np.unique(stamps.seconds)) is not None)
     return max(others, key=lambda own: len(np.unique(own.seconds)), default=None)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...model.checks import Array
-from ...model.sampling import as_seconds
+from ...model.sampling import Sampling, as_seconds
 from .cells import CLOCK, is_text, matches
 from .dates import ORDERS, DateOrderError
 from .roles import NUMBER, TIME_STAMPS, kind_of, reason_to_leave
@@ -89,6 +89,24 @@ def is_zoned(table: Table, stamps: Stamps) -> bool:
     if is_text(column):
         return any(map(has_zone, filter(None, head.labels(name))))
     return bool(getattr(column.type, "tz", None))
+
+
+def require_shared_times(table: Table) -> None:
+    """An export with a column of times before each tag has rows only as far as those agree."""
+    head, names = replace(table, cells=table.cells.slice(0, HEAD)), table.columns[::2]
+    if len(table.columns) < 6 or {*names} - {*head.distinct_columns}:
+        return
+    if not all(is_time_column(head, name) for name in names):
+        return
+    first, *others = (read_stamps(table, (name,)).seconds for name in names)
+    slack = sampling.period / 2 if (sampling := Sampling.of(np.unique(first))) else np.inf
+    for name, seconds in zip(names[1:], others, strict=True):
+        for row in np.flatnonzero(np.abs(seconds - first) > slack):
+            raise ValueError(
+                f"in data row {table.start + row + 1:,} of {table.source.name}, {name!r} is not "
+                f"the time in {names[0]!r}; export the tags at shared times, or one below the "
+                "other for --pivot"
+            )
 
 
 class ChunkTimes:

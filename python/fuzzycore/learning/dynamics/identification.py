@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.checks import Array
+from ...model.dynamics import FEWEST_MEASUREMENTS
 from ...model.filters import bridged, runs
 from ..blocks import Blocks
 from ..problem import Progress
@@ -17,9 +18,9 @@ from .past import Past
 from .responses import fit_responses
 from .transfer_functions import Dictionary, TransferFunctions, fit_transfer_functions
 
-FEWEST_MEASUREMENTS = 20
 LONGEST_HORIZON = 512  # rows
 YOUNG, AGE = 0.2, 0.25  # of the rows and of the horizon, at most, that a survey does without
+MOVED = 0.25  # of its peak: a step response that has come so far is past its dead time
 TRANSIENT = 2.0  # times the usual error
 FAINT = 0.03  # of the model's error: an input, or the tail of its response, that adds less is cut
 
@@ -51,7 +52,8 @@ class Identified(NamedTuple):
             return int(np.argmax(response != 0))
         place, (terms, _, drift) = self.inputs.index(at), self.sparse[output]
         own = terms.get(place) or self.dictionary.nearest(place, response, drift)
-        return max(own.delay, int(lags[0]))
+        step = np.abs(np.cumsum(response))
+        return int(np.clip(own.delay, lags[0], np.argmax(step >= MOVED * step.max())))
 
 
 def identify(
@@ -72,11 +74,16 @@ def identify(
     scaler, weights = Scaler.standard(Y[rows]), weights[rows] / weights[rows].mean()
     Y = scaler.transform(Y[rows])
 
-    inputs, unseen, Y = _survey(past, is_static, spacing, Y, weights)
+    chosen, unseen, Y = _survey(past, is_static, spacing, Y, weights)
+    known = [~np.isnan(bridged(x)[rows]) for x in X.T]
+    # An input that the survey passed over gets a second chance, unless its gaps would cost rows.
+    is_dense = len(known) <= MOST_DENSE_INPUTS
+    inputs = [
+        at for at, own in enumerate(known) if at in chosen or (is_dense and own.mean() > 0.99)
+    ]
     if not inputs:
         return None
-    is_known = ~np.any([np.isnan(bridged(X[:, at])[rows]) for at in inputs], axis=0)
-    kept = is_known & (past.ages >= unseen)
+    kept = np.all([known[at] for at in inputs], axis=0) & (past.ages >= unseen)
     if kept.sum() < FEWEST_MEASUREMENTS:
         return None
     past = past.take(kept, np.array(inputs))
@@ -116,13 +123,13 @@ def _horizon(running: Array, rows: Array) -> tuple[int, Array]:
 
 def _survey(
     past: Past, is_static: Array, spacing: float, Y: Array, weights: Array
-) -> tuple[list[int], int, Array]:
-    """A coarse fit, for the inputs to go on with and the rows that lack a past after a start.
+) -> tuple[set[int], int, Array]:
+    """A coarse fit, for the inputs that clearly matter and the rows that lack a past after a start.
 
     It also gives `Y` without its curvature, which would blur the responses as noise does.
     """
     dictionary = Dictionary(past, is_static, spacing, per_octave=1)
-    inputs, unseen = set(range(len(is_static)) if len(is_static) <= MOST_DENSE_INPUTS else ()), 0
+    inputs, unseen = set[int](), 0
     # The first rows after a start would be explained by slow responses that are not there.
     is_old = past.ages >= min(np.quantile(past.ages, YOUNG), past.horizon * AGE)
     old = past.take(is_old)
@@ -135,7 +142,7 @@ def _survey(
         if found.terms:
             outputs = [past.filtered(at, dictionary.taps(term)) for at, term in found.terms.items()]
             y -= _curvature(np.column_stack(outputs), errors, weights * is_old)
-    return sorted(inputs), unseen, Y
+    return inputs, unseen, Y
 
 
 def _curvature(X: Array, y: Array, weights: Array) -> Array:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...data.held_values import without_repeats
 from ...formats.tables import Table
 from ...formats.tables.screening import screen
 from ...formats.tables.times import is_time_column
@@ -30,6 +31,8 @@ class ErrorSums:
     by : str or None
         The column whose values are the groups, or "month" for that of the column `time`.
     time : str or None
+    counts_held_once : bool
+        Whether a measurement that is held over several rows counts at its first alone.
     sums : dict of array
         By group, the count and the sums of the errors, their sizes and their squares.
     """
@@ -39,10 +42,13 @@ class ErrorSums:
     result: str = "prediction"
     by: str | None = None
     time: str | None = None
+    counts_held_once: bool = False
     sums: dict[str, Array] = field(default_factory=dict)
 
     def add(self, table: Table, results: dict[str, Any]) -> None:
-        errors = results[self.result].to_numpy() - screen(table, self.target, self.validity)[0]
+        measured = screen(table, self.target, self.validity)[0]
+        measured = without_repeats(measured[:, None])[:, 0] if self.counts_held_once else measured
+        errors = results[self.result].to_numpy() - measured
         if not len(table):
             return
         labels, groups = self._groups(table)

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ...formats.tables import Table
 from ...formats.tables.screening import columns_with_options
+from ...formats.tables.stamps import require_shared_times
 from ...formats.tables.times import require_oldest_first
 from ...model.checks import Array
 from ...model.history import History
@@ -98,6 +99,7 @@ class Scorer:
         """The columns that are `added`, as Arrow arrays. A row with no prediction has nulls."""
         for name in self.job.options.ranges:
             table.find(name)
+        require_shared_times(table)
         if self.predictor.encoding.max_lag and not table.start:
             require_oldest_first(table)
         step, seconds = self.predictor.block_rows, self._times.of(table)
