@@ -12,11 +12,13 @@ import pandas as pd
 import pytest
 
 import fuzzycore as fz
+from dynamics import streams
 from fuzzycore.learning.metrics import rmse
-from fuzzycore.reporting.replay import FROZEN, LAST, PI, SENSOR, replay
+from fuzzycore.reporting.replay import ARX, FROZEN, LAST, PI, RIDGE, SENSOR, replay
 from systems import make_rows, make_system
 
 SAMPLES = 100_000
+SCHEDULES = (1, 1), (10, 5), (30, 10)  # rows between measurements, and rows until one arrives
 
 
 @pytest.fixture(scope="module")
@@ -92,23 +94,26 @@ def test_a_million_steps(stream):
 
 
 def test_error_on_public_streams(shared):
-    print("\n| Stream | Delay | Sensor | OLS-BP | Model + PI | Frozen | Coverage |")
-    own = []
-    for name, target in [
-        *(("debutanizer", "y"), ("sru", "y1"), ("sru", "y2"), ("gas_furnace", "co2"))
-    ]:
-        data = pd.read_csv(shared / f"data/{name}.csv")
-        X, y, half = data.filter(regex="^u|rate"), data[target], len(data) // 2
-        model = fz.FuzzyRegressor(n_rules=6, random_state=0).fit(X[:half], y[:half])
-        for delay in (1, 5):
-            ours, paper = (
-                replay(model, X[half:], y[half:], delay, method=one) for one in ("kalman", "ols-bp")
+    """Over the best of three rivals, with the intervals' coverage and the share of "ok"."""
+    found = {}
+    for name, X, y in streams(shared / "data"):
+        half = len(y) // 2
+        model = fz.FuzzyRegressor(lags="auto", random_state=0).fit(X[:half], y[:half])
+        for every, delay in (own for own in SCHEDULES if half >= 15 * own[0]):
+            # The sensor sees the readings before the second half, but none of their measurements.
+            start = half - min(half, 500) // every * every
+            later = np.where(np.arange(len(y)) < half, np.nan, y)[start:]
+            own = replay(model, X[start:], later, delay, every=every)
+            rivals = replay(
+                model, X[half:], y[half:], delay, every=every, history=(X[:half], y[:half])
             )
-            errors = ours.rmse(), paper.rmse(), ours.rmse(PI), ours.rmse(FROZEN)
-            ratios = " | ".join(f"{error / ours.rmse(LAST):.2f}" for error in errors)
-            print(f"| {name} {target} | {delay} | {ratios} | {ours.coverage:.1%} |")
-            own.append(ours.rmse() / ours.rmse(LAST))
-    print(f"geometric mean of the first six: {np.exp(np.log(own[:6]).mean()):.3f}")
+            rows = rivals.scored & (np.arange(len(y) - half) >= delay + 3 * every)
+            errors = [rmse(rivals.estimates[k][rows], y[half:][rows]) for k in (LAST, RIDGE, ARX)]
+            error = rmse(own.estimates[SENSOR][half - start :][rows], y[half:][rows])
+            ok = np.mean(np.array(own.statuses[half - start :]) == "ok")
+            found[name, every] = error / min(errors), own.coverage, ok
+    table = pd.DataFrame(found, ["ratio", "coverage", "ok"]).T.unstack()
+    print(f"\n{table.round(2)}\n{np.exp(np.log(table['ratio']).mean())}\n{table.mean()}")
 
 
 def test_error_on_the_simulated_mill():

@@ -58,6 +58,8 @@ cpdef enum:  # the flags of a sensor's estimate
     OUTPUT_LIMIT = 128
     PHYSICAL = 256
     HELD = 512
+    OFF_PERIOD = 1024
+    WARMING_UP = 2048
     REPLACED = MISSING | IMPLAUSIBLE
     FAULTY = REPLACED | PHYSICAL | HELD  # unfit to learn from
     # A column has these flags of its own, then NEVER_GOOD, and from FAULT_SHIFT up its fault.
@@ -68,13 +70,19 @@ cpdef enum:  # the flags of a sensor's estimate
 
 cpdef enum:  # what becomes of a measurement
     OUTCOME_LEARNED, OUTCOME_STEP, OUTCOME_OUTLIER, OUTCOME_STUCK, OUTCOME_NOT_FINITE
-    OUTCOME_BAD_INPUTS, OUTCOME_FROZEN
+    OUTCOME_BAD_INPUTS, OUTCOME_FROZEN, OUTCOME_HELD
+
+
+cpdef enum:  # what a sensor's kernel raises alarms for, as bits
+    ALARM_OVERDUE = 1
+    ALARM_REPLACED = 2
 
 
 cpdef enum:  # sizes of the sensor
-    FILTERS = 3
-    REGRESSIONS = 5
-    GROUP_SLOTS = 6  # groups whose biases are in the filters; the others wait in a table
-    MOST_SLOPES = 16
-    REMEMBERED = 4   # measurements
-    TRENDS = 9       # lags in each input's chain
+    FILTERS = 8
+    GROUP_SLOTS = 6   # groups whose biases are in the filters; the others wait in a table
+    MOST_SHARES = 32  # beyond this, rules with neighbouring consequents shift together
+    MOST_SLOPES = 16  # columns
+    WINDOWS = 5       # of each one's readings: the sample's own, the 1 before it, and 2, 4 and 8
+    REACH = 32        # samples, among which those are looked for
+    REMEMBERED = 4    # measurements

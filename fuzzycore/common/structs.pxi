@@ -7,8 +7,9 @@ from fuzzycore.inference.system cimport Output
 from fuzzycore.online.adaptation cimport GroupBias, Measured, Sample, Statistics
 from fuzzycore.online.gates cimport Gates
 from fuzzycore.online.history cimport HistoryRow, InputSource
+from fuzzycore.online.kriging cimport Covariance
 from fuzzycore.online.running cimport Run
-from fuzzycore.online.screen cimport ColumnRange
+from fuzzycore.online.screen cimport ColumnRange, Extension
 
 
 def struct_buffers():
@@ -20,7 +21,9 @@ def struct_buffers():
     cdef void* nothing = <char*>""
     return {
         "ColumnRange": <ColumnRange[:1]>nothing,
+        "Covariance": <Covariance[:1]>nothing,
         "Curve": <Curve[:1]>nothing,
+        "Extension": <Extension[:1]>nothing,
         "Gates": <Gates[:1]>nothing,
         "GroupBias": <GroupBias[:1]>nothing,
         "HistoryRow": <HistoryRow[:1]>nothing,

@@ -1,21 +1,21 @@
 # The soft sensor's correction of a model, from measurements that arrive late.
 #
-# 1. Kalman filters follow the model's error at several rates. Their weights are a fast bias, a
-#    level, the biases of recent groups, shifts of the consequents, and slopes on the inputs.
-# 2. Regressions combine the filters, the last measurements and the inputs' recent moves. They
-#    learn from what was known at the time of each estimate, so they fit themselves to the delay.
-# 3. The answer averages all these, the model and the last measurement, by their recent errors.
+# Each filter is a regression of the model's error whose residuals are correlated in time. Kriging
+# carries the last residuals to the sample at hand, whatever their spacing and delay. A Kalman
+# filter learns the weights from what kriging could not foresee, which is generalised least squares.
+# The answer averages the filters by their recent errors.
 
-from libc.math cimport INFINITY, exp, fabs, pow, sqrt
-from libc.string cimport memcpy, memset
+from libc.math cimport INFINITY, exp, fabs, log, sqrt
+from libc.string cimport memset
 
 from fuzzycore.common.enums cimport (
-    FILTERS, GROUP_SLOTS, MOST_SLOPES, REGRESSIONS, REMEMBERED, TRENDS,
+    FILTERS, GROUP_SLOTS, MOST_SHARES, MOST_SLOPES, REMEMBERED, WINDOWS,
 )
-from fuzzycore.common.lanes cimport clip, dot, larger, smaller
+from fuzzycore.common.lanes cimport dot, larger, smaller
 from fuzzycore.online.kalman cimport (
-    Filter, add_process_noise, correct, forget, project, shrink_weight, variance_of,
+    Filter, add_multiple, add_process_noise, correct, project, shrink_weight, variance_of,
 )
+from fuzzycore.online.kriging cimport Cholesky, Covariance, correlation, factorise, solve
 from fuzzycore.online.running cimport update_mean
 
 
@@ -23,30 +23,25 @@ cdef enum:
     FAST = 0  # a filter's weights
     LEVEL = 1
     FIRST_SLOT = 2
-    BASIS = FIRST_SLOT + GROUP_SLOTS
+    GAIN = FIRST_SLOT + GROUP_SLOTS  # on the model's own estimate
+    BASIS = GAIN + 1                 # the rules' shares of the firing, then the readings' means
+    MOST_BASIS = MOST_SHARES + WINDOWS * MOST_SLOPES
 
-    MODEL = 0  # the experts
-    LAST = 1
-    FIRST_FILTER = 2
-    FIRST_REGRESSION = FIRST_FILTER + FILTERS
-    EXPERTS = FIRST_REGRESSION + REGRESSIONS
-
-    MODEL_FREE = 2  # the first regression that starts from the last measurement
-    OWN_FEATURES = FILTERS + REMEMBERED + 6  # those that do not come from an input
+    MODEL = FILTERS  # what errors are kept of, after the filters
+    LAST = FILTERS + 1
+    EXPERTS = FILTERS + 2
 
 
 cdef struct Tuning:  # see online/thresholds.py
-    double scaled_edge, scaled_limit
+    double scaled_limit
     double persistence, huber, noise_rate, noise_cap, noise_floor, noise_count
-    double step_loss, step_group_run, step_fast_share, largest_jump
-    double growth, variance_floor, slow_mean_rate, fast_mean_rate, most_ahead
-    double loss_rate, long_rate, long_weight, sharpness, sharpness_rate, stray_cap
-    double first_weight, first_reach, upset_count, upset_ratio, step_ratio
+    double step_group_run, step_fast_share, largest_jump
+    double loss_rate, long_rate, sharpness, long_sharpness, sharpness_count, prior_count
+    double upset_count, upset_ratio
     double timing_rate, timing_cap, idle_steps, stop_periods
-    double overdue_delays, overdue_steps, fade_delays
 
 
-cdef struct Sample:  # the start of one; online/state.py adds the arrays
+cdef struct Sample:  # what is kept of an estimate until its measurement arrives
     double row, step
     double time   # in seconds; 0 if unknown
     double model  # the unadapted estimate
@@ -54,12 +49,14 @@ cdef struct Sample:  # the start of one; online/state.py adds the arrays
     double known  # measurements learned by then
     double ahead  # steps since the last measured sample; 0 if there was none
     double value, low, high, flags, physical  # what the sensor answered
+    double scale, widening                    # its expected error, and that over the usual one
     double base, offset, last                 # for the fallback
 
 
 cdef struct Measured:
     double row, step, time, model, value
-    double slope_input[MOST_SLOPES]
+    double group  # its number plus 1, or 0
+    double basis[MOST_BASIS]
 
 
 cdef struct GroupBias:  # of a group that has no slot
@@ -69,44 +66,47 @@ cdef struct GroupBias:  # of a group that has no slot
 
 cdef struct Statistics:
     double count, scored
-    double stepped                  # `count` after the last step
+    double remembered               # measurements that kriging uses
     double period, periods          # the usual seconds a step, and how often that was seen
-    double slow_mean, fast_mean     # of the measurements
     double delay                    # the usual steps from the last measurement to an estimate
+    double overlap                  # the usual measurements from an estimate to its own
     double group, group_run         # of the last measurement, and how many in a row it has had
     double slot_group[GROUP_SLOTS]  # a group's number plus 1, or 0
     double last_used[GROUP_SLOTS]
-    double noise[FILTERS]           # the mean square of each filter's standardised innovations
+    double noise[FILTERS]           # the variance of each filter's residuals
     double loss[EXPERTS]            # mean square errors: recent, and over a longer time
     double long_loss[EXPERTS]
 
 
+cdef struct Prepared:  # what follows from a filter's state, and serves until that moves
+    Cholesky factor
+    double pull[REMEMBERED]  # the last residuals over their covariance
+    double share             # of the answer
+    double usual_variance    # of kriging from the last residual, at the usual delay
+    double* weight           # [size]: the start and what has been learned
+
+
 cdef struct Adapter:
     Tuning tuning
-    Py_ssize_t shares, slopes         # the two parts of a basis
-    Py_ssize_t basis_at, features_at  # where a sample's arrays start, in doubles
-    double unit                       # the model's error before any is measured
-    double known_error                # its square if it comes from calibration, or else 0
-    double stop_time                  # seconds; 0 for `stop_periods`
+    Py_ssize_t shares, size
+    double origin, scale       # of the model's estimates
+    double unit                # the model's error before any is measured
+    double stop_time           # seconds; 0 for `stop_periods`
     Statistics* stats
-    Measured* past                    # [REMEMBERED], the latest first
+    Measured* past             # [REMEMBERED], the latest first
     GroupBias* groups
-    Filter filter[FILTERS]
-    Filter regression[REGRESSIONS]
-    double locality[REGRESSIONS]
-    double* row                       # scratch, as are the rest
-    double* gain                      # [filter][size]
+    Filter filter[FILTERS]     # their means are added to `start`
+    const double* start        # [filter][size]
+    const Covariance* covariance
+    const double* first_loss   # [filter]: what its square error is taken to be until it is known
+    bint is_prepared
+    Prepared prepared[FILTERS]
+    double* rows               # [1 + REMEMBERED][size]: of the sample at hand, and of `past`
+    double* whitened           # [filter][size]; scratch, as are the rest
+    double* gain               # [filter][size]
     double innovation[FILTERS]
-    double variance[FILTERS]
-
-
-cdef inline double* basis_of(const Adapter* a, const Sample* sample) noexcept nogil:
-    """The rules' shares of the firing, then the scaled inputs."""
-    return <double*>sample + a.basis_at
-
-
-cdef inline double* features_of(const Adapter* a, const Sample* sample) noexcept nogil:
-    return <double*>sample + a.features_at
+    double unforeseen[FILTERS]  # the variance that kriging leaves, as a share of the noise
+    double variance[FILTERS]    # and with the doubt about the weights
 
 
 cdef inline Py_ssize_t slot_of(const Adapter* a, Py_ssize_t group) noexcept nogil:
@@ -133,7 +133,8 @@ cdef inline void free_slot(const Adapter* a, Py_ssize_t slot) noexcept nogil:
     a.stats.slot_group[slot] = a.stats.last_used[slot] = 0
 
 
-cdef inline void clear_group(const Adapter* a, Py_ssize_t group) noexcept nogil:
+cdef inline void clear_group(Adapter* a, Py_ssize_t group) noexcept nogil:
+    a.is_prepared = False
     if slot_of(a, group) >= 0:
         free_slot(a, slot_of(a, group))
     memset(a.groups + group, 0, sizeof(GroupBias))
@@ -171,198 +172,181 @@ cdef inline double left_after_stop(const Adapter* a, const Sample* sample) noexc
     return exp(-idle / (a.stop_time if a.stop_time > 0 else a.tuning.stop_periods * period))
 
 
-cdef inline double freshness(const Adapter* a, const Sample* sample) noexcept nogil:
-    """1 while measurements come as usual, falling to 0 over a stop or when they cease."""
-    cdef const Tuning* t = &a.tuning
-    cdef double usual = larger(a.stats.delay, 1.0)
-    cdef double overdue = sample.step - a.past[0].step - t.overdue_delays * usual - t.overdue_steps
-    cdef double left = exp(-overdue / (t.fade_delays * usual)) if overdue > 0 else 1.0
-    return left_after_stop(a, sample) * left
-
-
-cdef inline double slow_estimate(
-    const Adapter* a, const Sample* sample, Py_ssize_t group, Py_ssize_t k
+cdef inline void fill_row(
+    const Adapter* a, double model, Py_ssize_t slot, double* row
 ) noexcept nogil:
-    """A filter's estimate without its fast bias."""
-    cdef const double* mean = a.filter[k].mean
-    cdef double shift = dot(a.shares + a.slopes, mean + BASIS, basis_of(a, sample))
-    return sample.model + (mean[LEVEL] + group_bias(a, group, k) + shift)
+    """All but the basis."""
+    memset(row, 0, BASIS * sizeof(double))
+    row[FAST] = row[LEVEL] = 1.0
+    if slot >= 0:
+        row[FIRST_SLOT + slot] = 1.0
+    row[GAIN] = (model - a.origin) / a.scale
 
 
-cdef inline void gather_features(
-    const Adapter* a, Sample* sample, const double* trends
-) noexcept nogil:
-    cdef const Measured* past = a.past
-    cdef const double* inputs = basis_of(a, sample) + a.shares
-    cdef double* feature = features_of(a, sample)
-    cdef double slow = sample.expert[FIRST_FILTER], slope, ahead
-    cdef Py_ssize_t j, q, known = <Py_ssize_t>smaller(a.stats.count, REMEMBERED)
-    memset(feature, 0, a.regression[REGRESSIONS - 1].size * sizeof(double))
-    if not known:
-        return
-    for j in range(FILTERS + 2):
-        if j != FIRST_FILTER:
-            feature[j - (j > FIRST_FILTER)] = sample.expert[j] - slow
-    feature[FILTERS + 1] = sample.model - past[0].model
-    feature[FILTERS + 2] = past[0].model - past[1].model if known > 1 else 0.0
-    for j in range(1, known):
-        feature[FILTERS + 2 + j] = past[j - 1].value - past[j].value
-    # These two are 0 while measurements come evenly, and stretch the last change when they do not.
-    slope = feature[FILTERS + 3] / larger(past[0].step - past[1].step, 1.0)
-    ahead = clip(sample.ahead / larger(a.stats.delay, 1.0), 0, a.tuning.most_ahead)
-    feature[OWN_FEATURES - 2] = slope * (ahead - 1)
-    feature[OWN_FEATURES - 1] = slope - feature[FILTERS + 3]
-    feature[OWN_FEATURES - 4] = a.stats.slow_mean - past[0].value
-    feature[OWN_FEATURES - 3] = a.stats.fast_mean - past[0].value
-    feature += OWN_FEATURES
-    for q in range(a.slopes):
-        feature[q] = a.unit * (inputs[q] - past[0].slope_input[q])
-    for j in range((TRENDS - 1) * a.slopes):
-        feature[a.slopes + j] = a.unit * (trends[j] - trends[j + a.slopes])
-
-
-cdef inline double regress(const Adapter* a, const Sample* sample, Py_ssize_t k) noexcept nogil:
-    """A regression starts out as the slowest filter or as the last measurement."""
-    cdef double start = sample.expert[LAST if k >= MODEL_FREE else FIRST_FILTER]
-    return start + dot(a.regression[k].size, a.regression[k].mean, features_of(a, sample))
-
-
-cdef inline double cautious_loss(
-    const Adapter* a, const Sample* sample, Py_ssize_t k
-) noexcept nogil:
-    """A short record may be luck. So at first an expert pays for straying from the fastest filter,
-    and one that rests on the model pays for the model's known error."""
-    cdef const Statistics* t = a.stats
-    cdef double loss = t.loss[k] + a.tuning.long_weight * t.long_loss[k]
-    cdef double newness = 1 / (t.scored * t.scored)
-    cdef double strayed = sample.expert[k] - sample.expert[FIRST_REGRESSION - 1]
-    loss += smaller(newness * strayed * strayed, a.tuning.stray_cap * loss)
-    if k != LAST and k < FIRST_REGRESSION + MODEL_FREE:
-        loss += newness * a.tuning.long_weight * a.known_error
-    return loss + 1e-300
-
-
-cdef inline double propose(
-    const Adapter* a, Sample* sample, Py_ssize_t group, const double* trends
-) noexcept nogil:
-    """The adapted estimate. Fills in the sample's experts and features."""
-    cdef const Statistics* t = a.stats
-    cdef double loss[EXPERTS]
-    cdef double slow = 0.0, least, weight, total = 0.0, mass = 0.0, own
-    cdef Py_ssize_t k
-    sample.known = t.count
-    sample.ahead = larger(sample.step - a.past[0].step, 1.0) if t.count else 0.0
-    sample.expert[MODEL] = sample.model
-    sample.expert[LAST] = a.past[0].value if t.count else sample.model
+cdef inline void prepare(Adapter* a) noexcept nogil:
+    cdef Py_ssize_t i, j, k, known = <Py_ssize_t>a.stats.remembered, size = a.size
+    cdef double step[REMEMBERED]
+    cdef double* row
+    cdef Prepared* p
+    for j in range(known):
+        row, step[j] = a.rows + (1 + j) * size, a.past[j].step
+        fill_row(a, a.past[j].model, slot_of(a, <Py_ssize_t>a.past[j].group - 1), row)
+        for i in range(size - BASIS):
+            row[BASIS + i] = a.past[j].basis[i]
     for k in range(FILTERS):
-        own = slow_estimate(a, sample, group, k)
-        slow = own if k == 0 else slow
-        sample.expert[FIRST_FILTER + k] = own + a.filter[k].mean[FAST]
-    gather_features(a, sample, trends)
-    for k in range(REGRESSIONS):
-        sample.expert[FIRST_REGRESSION + k] = regress(a, sample, k)
-    if not t.count:
-        return slow
-    if not t.scored:  # a move of the model that is within its own error is partly noise
-        own = sample.expert[LAST] - sample.expert[FIRST_FILTER + 1]
-        mass = a.known_error + own * own / a.tuning.first_reach
-        weight = a.tuning.first_weight * a.known_error / mass if a.known_error else 0.0
-        return slow + freshness(a, sample) * (sample.expert[FIRST_FILTER + 1] + weight * own - slow)
+        p = a.prepared + k
+        for i in range(size):
+            p.weight[i] = a.start[k * size + i] + a.filter[k].mean[i]
+        factorise(a.covariance + k, known, step, &p.factor)
+        for j in range(known):
+            p.pull[j] = a.past[j].value - a.past[j].model
+            p.pull[j] -= dot(size, p.weight, a.rows + (1 + j) * size)
+        solve(&p.factor, p.pull)
+        p.usual_variance = 1 - correlation(a.covariance + k, larger(a.stats.delay, 1.0)) ** 2
+    share_out(a)
+    a.is_prepared = True
+
+
+cdef inline void share_out(Adapter* a) noexcept nogil:
+    """By a power of each filter's errors. A short record may be luck, so it counts for less."""
+    cdef const Statistics* s = a.stats
+    cdef const Tuning* t = &a.tuning
+    cdef double known = s.scored / (s.scored + t.prior_count), least = INFINITY, total = 0.0
+    cdef double power = t.long_sharpness * s.scored / (s.scored + t.sharpness_count)
+    cdef double loss[FILTERS]
+    cdef Py_ssize_t k
+    for k in range(FILTERS):
+        loss[k] = known * t.sharpness * log(s.loss[k] + 1e-300)
+        loss[k] += power * log(s.long_loss[k] + 1e-300) + (1 - known) * log(a.first_loss[k])
+        least = smaller(least, loss[k])
+    for k in range(FILTERS):
+        a.prepared[k].share = exp(least - loss[k])
+        total += a.prepared[k].share
+    for k in range(FILTERS):
+        a.prepared[k].share /= total
+
+
+cdef inline double kriged(const Adapter* a, Py_ssize_t k, double step) noexcept nogil:
+    cdef double total = 0.0
+    cdef Py_ssize_t j
+    for j in range(a.prepared[k].factor.size):
+        total += a.prepared[k].pull[j] * correlation(a.covariance + k, step - a.past[j].step)
+    return total
+
+
+cdef inline double propose(Adapter* a, Sample* sample, Py_ssize_t group) noexcept nogil:
+    """The adapted estimate, once the first of `rows` has the basis. Fills in the sample."""
+    cdef const Prepared* p
+    cdef double value = 0.0, variance = 0.0, settled = sample.model, own
+    cdef Py_ssize_t k
+    sample.known, sample.widening, sample.base = a.stats.count, 1.0, sample.model
+    sample.ahead = larger(sample.step - a.past[0].step, 1.0) if a.stats.count else 0.0
     for k in range(EXPERTS):
-        loss[k] = cautious_loss(a, sample, k)
-        least = loss[k] if k == 0 else smaller(least, loss[k])
-    cdef double sharpness = smaller(1 + t.scored * a.tuning.sharpness_rate, a.tuning.sharpness)
-    for k in range(EXPERTS):
-        weight = pow(least / loss[k], sharpness)
-        total += weight * (sample.expert[k] - slow)
-        mass += weight
-    return slow + freshness(a, sample) * total / mass
+        sample.expert[k] = sample.model
+    if not a.stats.count:
+        return sample.model
+    if not a.is_prepared:
+        prepare(a)
+    fill_row(a, sample.model, -1, a.rows)
+    for k in range(FILTERS):
+        p = a.prepared + k
+        own = sample.model + (dot(a.size, p.weight, a.rows) + group_bias(a, group, k))
+        if k == 0:
+            settled, sample.base = own - p.weight[FAST], own + kriged(a, 0, a.past[0].step + 1)
+        sample.expert[k] = own + kriged(a, k, sample.step)
+        value += p.share * (sample.expert[k] - settled)
+        own = correlation(a.covariance + k, sample.ahead)
+        variance += p.share * (1 - own * own) / p.usual_variance
+    sample.expert[LAST] = a.past[0].value
+    sample.widening = sqrt(variance) if a.stats.scored else 1.0
+    return settled + left_after_stop(a, sample) * value
 
 
 cdef inline Py_ssize_t expect(
     Adapter* a, const Sample* sample, Py_ssize_t slot, double measured
 ) noexcept nogil:
     """Move the filters on to a measured sample and find their innovations. Returns the surest."""
-    cdef Py_ssize_t k, best = 0, size = a.filter[0].size
-    cdef double late = a.past[0].step - sample.step, left = left_after_stop(a, sample), lost
+    cdef Py_ssize_t k, best = 0
+    cdef double left = left_after_stop(a, sample), lost
     cdef const Filter* f
-    memset(a.row, 0, BASIS * sizeof(double))
-    memcpy(a.row + BASIS, basis_of(a, sample), (size - BASIS) * sizeof(double))
-    a.row[FAST] = a.row[LEVEL] = 1.0
-    if slot >= 0:
-        a.row[FIRST_SLOT + slot] = 1.0
-    for k in range(FILTERS):
+    for k in range(FILTERS if sample.step >= a.past[0].step else 0):
         f = a.filter + k
-        if late <= 0:
-            lost = (1 - left) * f.mean[FAST]  # it may yet prove to have lasted
-            shrink_weight(f, FAST, left * a.tuning.persistence)
-            variance_of(f, FAST)[0] += smaller(lost * lost / noise_of(a, k), a.tuning.largest_jump)
-            add_process_noise(f)
-        a.innovation[k] = measured - sample.model - dot(size, f.mean, a.row)
-        a.variance[k] = 1 + larger(late, 0.0) * f.process_noise[FAST]
-        a.variance[k] += project(f, a.row, a.gain + k * size)
+        lost = (1 - left) * f.mean[FAST]  # it may yet prove to have lasted
+        shrink_weight(f, FAST, left * a.tuning.persistence)
+        variance_of(f, FAST)[0] += smaller(lost * lost / a.stats.noise[k], a.tuning.largest_jump)
+        add_process_noise(f)
+    if left < 0.5:
+        a.stats.remembered = 0
+    fill_row(a, sample.model, slot, a.rows)
+    whiten(a, sample, measured)
+    for k in range(FILTERS):
         if a.stats.noise[k] * a.variance[k] < a.stats.noise[best] * a.variance[best]:
             best = k
     return best
 
 
-cdef inline double noise_of(const Adapter* a, Py_ssize_t k) noexcept nogil:
-    """The variance of a measurement, as filter `k` sees it; the filters work in this unit."""
+cdef inline void whiten(Adapter* a, const Sample* sample, double measured) noexcept nogil:
+    """Take off the sample's row and error what kriging foresees of them."""
+    cdef Py_ssize_t i, j, k, size = a.size
+    cdef double weight[REMEMBERED]
+    cdef double* row
+    prepare(a)
+    a.is_prepared = False
+    for k in range(FILTERS):
+        row, a.innovation[k] = a.whitened + k * size, measured - sample.model
+        for j in range(a.prepared[k].factor.size):
+            weight[j] = correlation(a.covariance + k, sample.step - a.past[j].step)
+        a.unforeseen[k] = larger(1 - solve(&a.prepared[k].factor, weight), 1e-9)
+        for i in range(size):
+            row[i] = a.rows[i]
+        for j in range(a.prepared[k].factor.size):
+            add_multiple(size, -weight[j], a.rows + (1 + j) * size, row)
+            a.innovation[k] -= weight[j] * (a.past[j].value - a.past[j].model)
+        a.innovation[k] -= dot(size, a.prepared[k].weight, row)
+        a.variance[k] = a.unforeseen[k] + project(a.filter + k, row, a.gain + k * size)
+
+
+cdef inline double innovation_variance(const Adapter* a, Py_ssize_t k) noexcept nogil:
     cdef bint known = a.stats.count >= a.tuning.noise_count
     cdef double floor = a.unit * (a.tuning.noise_floor if known else 1.0)
-    return larger(a.stats.noise[k], floor * floor / (1 + a.filter[k].process_noise[FAST]))
+    return larger(a.stats.noise[k] * a.variance[k], floor * floor)
 
 
 cdef inline double z_score(const Adapter* a, Py_ssize_t k) noexcept nogil:
-    return a.innovation[k] / sqrt(a.variance[k] * noise_of(a, k))
+    return a.innovation[k] / sqrt(innovation_variance(a, k))
 
 
-cdef inline void update_filters(
-    Adapter* a, Py_ssize_t group, Py_ssize_t slot, bint step
+cdef inline void allow_step(
+    Adapter* a, const Sample* sample, Py_ssize_t group, Py_ssize_t slot, double measured
 ) noexcept nogil:
-    """After `expect`. A step goes to the group if it came with it, and else to the biases."""
-    cdef Py_ssize_t k, size = a.filter[0].size
-    cdef double square, jump, z
-    cdef const Filter* f
-    a.stats.group_run = a.stats.group_run + 1 if a.stats.group == group + 1 else 0
-    a.stats.group = group + 1
-    if step:  # the unadapted model will miss it, though its record cannot show that yet
-        a.stats.loss[<int>MODEL] += a.tuning.step_loss * a.innovation[0] * a.innovation[0]
-        a.stats.stepped = a.stats.count + 1
-    for k in range(FILTERS):
-        f, z, square = a.filter + k, fabs(z_score(a, k)), a.innovation[k] * a.innovation[k]
-        jump = smaller(square / noise_of(a, k), a.tuning.largest_jump)
-        if step:
-            if slot >= 0 and a.stats.group_run < a.tuning.step_group_run:
-                variance_of(f, FIRST_SLOT + slot)[0] += jump
-            else:
-                variance_of(f, FAST)[0] += a.tuning.step_fast_share * jump
-                variance_of(f, LEVEL)[0] += (1 - a.tuning.step_fast_share) * jump
-            a.variance[k] = 1 + project(f, a.row, a.gain + k * size)
-        square = smaller(square / a.variance[k], a.tuning.noise_cap * noise_of(a, k))
-        update_mean(a.stats.noise + k, square, a.stats.count + 1, a.tuning.noise_rate)
-        if not step:
-            a.variance[k] += larger(z / a.tuning.huber - 1, 0.0)
-        correct(f, a.gain + k * size, a.innovation[k], a.variance[k])
-
-
-cdef inline double score_weight(
-    const Adapter* a, const Sample* sample, double measured
-) noexcept nogil:
-    """Below 1 for an upset, which must not drown what is known of the experts."""
-    cdef const Statistics* t = a.stats
-    cdef double square, least = INFINITY, usual = INFINITY, mean = 0.0
+    """After `expect`: start kriging afresh, and free the group's bias if the step came with the
+    group, or else the fast bias and the level."""
+    cdef bint is_new = a.stats.group != group + 1 or a.stats.group_run < a.tuning.step_group_run
+    cdef double jump
     cdef Py_ssize_t k
-    for k in range(EXPERTS):
-        square = (sample.expert[k] - measured) * (sample.expert[k] - measured)
-        least, usual = smaller(least, square), smaller(usual, t.loss[k] + t.long_loss[k])
-        mean += square / REGRESSIONS if k >= FIRST_REGRESSION else 0.0
-    cdef double upset = a.tuning.upset_ratio * usual, step = a.tuning.step_ratio * usual
-    if t.scored < a.tuning.upset_count or not mean > upset > 0:
-        return 1.0
-    if sample.known < t.stepped and least > step:  # estimated before a step that none foresaw
-        return smaller(step / least, sqrt(upset / mean))
-    return sqrt(upset / mean)
+    for k in range(FILTERS):
+        jump = smaller(a.innovation[k] ** 2 / a.stats.noise[k], a.tuning.largest_jump)
+        if slot >= 0 and is_new:
+            variance_of(a.filter + k, FIRST_SLOT + slot)[0] += jump
+        else:
+            variance_of(a.filter + k, FAST)[0] += a.tuning.step_fast_share * jump
+            variance_of(a.filter + k, LEVEL)[0] += (1 - a.tuning.step_fast_share) * jump
+    a.stats.remembered = 0
+    whiten(a, sample, measured)
+
+
+cdef inline void update_filters(Adapter* a) noexcept nogil:
+    """After `expect`. A large innovation counts for less, as in Huber's loss."""
+    cdef const Tuning* t = &a.tuning
+    cdef Py_ssize_t k
+    cdef double square, z
+    for k in range(FILTERS):
+        z = fabs(z_score(a, k))
+        square = smaller(a.innovation[k] ** 2, t.noise_cap * innovation_variance(a, k))
+        square = larger(square / a.variance[k], 1e-12 * a.unit * a.unit)
+        update_mean(a.stats.noise + k, square, a.stats.count + 1 + t.prior_count, t.noise_rate)
+        a.variance[k] += a.unforeseen[k] * larger(z / t.huber - 1, 0.0)
+        correct(a.filter + k, a.gain + k * a.size, a.innovation[k], a.variance[k])
 
 
 cdef inline void update_timing(
@@ -374,46 +358,43 @@ cdef inline void update_timing(
 
 
 cdef inline void score_experts(Adapter* a, const Sample* sample, double measured) noexcept nogil:
-    """Learn from how the sample's own estimates fared."""
-    cdef Statistics* t = a.stats
-    cdef const double* features = features_of(a, sample)
-    cdef const Filter* f
-    cdef double error, noise, variance, weight = score_weight(a, sample, measured)
+    """Learn from how the sample's own estimates fared. An upset must not drown their records."""
+    cdef Statistics* s = a.stats
+    cdef double square[EXPERTS]
+    cdef double mean = 0.0, upset = INFINITY, weight
     cdef Py_ssize_t k
-    t.scored += 1
-    update_timing(a, &t.delay, sample.ahead, t.scored)
     for k in range(EXPERTS):
-        error = sample.expert[k] - measured
-        update_mean(t.loss + k, weight * error * error, t.scored, a.tuning.loss_rate)
-        update_mean(t.long_loss + k, weight * error * error, t.scored, a.tuning.long_rate)
-    for k in range(REGRESSIONS):
-        f = a.regression + k
-        error = measured - regress(a, sample, k)
-        noise = a.locality[k] * t.loss[FIRST_REGRESSION + k]
-        noise += (1 - a.locality[k]) * t.long_loss[FIRST_REGRESSION + k]
-        noise = larger(noise, a.tuning.variance_floor * a.unit * a.unit)
-        noise *= larger(fabs(error) / sqrt(noise) / a.tuning.huber, 1.0)
-        forget(f, a.tuning.growth, a.gain)
-        variance = project(f, features, a.gain)
-        correct(f, a.gain, error, variance + larger(noise, a.tuning.variance_floor * variance))
+        square[k] = (sample.expert[k] - measured) ** 2
+    for k in range(FILTERS):
+        mean += a.prepared[k].share * square[k]
+        upset = smaller(upset, a.tuning.upset_ratio * (s.loss[k] + s.long_loss[k]))
+    weight = sqrt(upset / mean) if s.scored >= a.tuning.upset_count and mean > upset > 0 else 1.0
+    s.scored += 1
+    update_timing(a, &s.delay, sample.ahead, s.scored)
+    update_mean(&s.overlap, s.count - sample.known, s.scored, a.tuning.timing_rate)
+    for k in range(EXPERTS):
+        update_mean(s.loss + k, weight * square[k], s.scored, a.tuning.loss_rate)
+        update_mean(s.long_loss + k, weight * square[k], s.scored, a.tuning.long_rate)
 
 
-cdef inline void remember(Adapter* a, const Sample* sample, double measured) noexcept nogil:
+cdef inline void remember(
+    Adapter* a, const Sample* sample, Py_ssize_t group, double measured
+) noexcept nogil:
     """Keep the latest measurements in the order of their samples, whatever order they came in."""
-    cdef Statistics* t = a.stats
-    cdef Py_ssize_t at = REMEMBERED
+    cdef Statistics* s = a.stats
+    cdef Py_ssize_t i, at = <Py_ssize_t>s.remembered
     cdef double steps = sample.step - a.past[0].step
     if steps > 0 and sample.time > a.past[0].time and sample.time != 0 and a.past[0].time != 0:
-        t.periods += 1
-        update_timing(a, &t.period, (sample.time - a.past[0].time) / steps, t.periods)
+        s.periods += 1
+        update_timing(a, &s.period, (sample.time - a.past[0].time) / steps, s.periods)
     while at > 0 and a.past[at - 1].row <= sample.row:
         at -= 1
         if at + 1 < REMEMBERED:
             a.past[at + 1] = a.past[at]
     if at < REMEMBERED:
         a.past[at].row, a.past[at].step, a.past[at].time = sample.row, sample.step, sample.time
-        a.past[at].model, a.past[at].value = sample.model, measured
-        memcpy(a.past[at].slope_input, basis_of(a, sample) + a.shares, a.slopes * sizeof(double))
-    t.count += 1
-    update_mean(&t.slow_mean, measured, t.count, a.tuning.slow_mean_rate)
-    update_mean(&t.fast_mean, measured, t.count, a.tuning.fast_mean_rate)
+        a.past[at].model, a.past[at].value, a.past[at].group = sample.model, measured, group + 1
+        for i in range(a.size - BASIS):
+            a.past[at].basis[i] = a.rows[BASIS + i]
+    s.count, s.remembered = s.count + 1, smaller(s.remembered + 1, REMEMBERED)
+    s.group, s.group_run = group + 1, s.group_run + 1 if s.group == group + 1 else 0

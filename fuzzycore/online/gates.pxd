@@ -4,6 +4,7 @@ from fuzzycore.online.fallback cimport Fallback, FallbackThresholds
 from fuzzycore.online.interval cimport IntervalBand, IntervalThresholds
 from fuzzycore.online.outliers cimport OutlierGate, OutlierThresholds, StepDetector, StepThresholds
 from fuzzycore.online.running cimport Run
+from fuzzycore.online.schedule cimport Schedule, ScheduleThresholds
 from fuzzycore.online.screen cimport ScreenThresholds
 
 
@@ -13,6 +14,7 @@ cdef struct GateThresholds:
     StepThresholds steps
     IntervalThresholds interval
     FallbackThresholds fallback
+    ScheduleThresholds schedule
 
 
 cdef struct Gates:
@@ -21,5 +23,8 @@ cdef struct Gates:
     StepDetector steps
     IntervalBand band
     Fallback fallback
+    Schedule schedule
+    double lasting    # the share of the runs of measurements that were longer than one
+    double confirmed  # measurements in a row that have borne out implausible readings
     double model   # the unadapted estimate of the last measured sample
     double beyond  # how far the last accepted measurement was past the limit on adaptation

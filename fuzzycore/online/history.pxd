@@ -3,7 +3,7 @@
 # Each sample has a row in a ring, made from its readings and the row before. So estimating a sample
 # again only rewrites its row, and an estimate without a key is a row outside the ring.
 
-from fuzzycore.common.enums cimport TRENDS
+from fuzzycore.common.enums cimport REACH, WINDOWS
 from fuzzycore.common.lanes cimport clip, mad
 from fuzzycore.online.running cimport Run
 from fuzzycore.online.screen cimport ColumnRange
@@ -20,19 +20,24 @@ cdef struct HistoryRow:  # the start of one; online/state.py adds the arrays
     double value  # the last good estimate
     double has_value
     double time
-    double restart  # the number of the first sample since a stop
+    double restart   # the number of the first sample since a stop
+    double replaced  # samples in a row, up to this one, that were unfit to learn from
+    double settled   # the number of the first sample that has warmed up again
 
 
 cdef struct History:
     Py_ssize_t columns, inputs, slopes
     Py_ssize_t rows, width         # of the ring, in doubles, as are the next two
-    Py_ssize_t runs_at, trends_at  # where a row's arrays start
+    Py_ssize_t runs_at, readings_at  # where a row's arrays start
     const ColumnRange* column
     const InputSource* source
-    const Py_ssize_t* sloped  # [slope]: which input
-    const double* smoothing   # [trend]
+    const Py_ssize_t* sloped  # [slope]: which column
+    const double* origin      # [slope]
+    const double* inverse_scale
     const double* tap
-    double longest_gap        # in seconds; no lag reaches across a longer one
+    double period             # in seconds, or 0 if the model has none
+    double longest_gap        # in periods; no lag reaches across a longer one
+    double warm_up            # in samples
     double* ring              # [row][width]
 
 
@@ -46,22 +51,31 @@ cdef inline Run* runs_of(const History* h, const HistoryRow* row) noexcept nogil
     return <Run*>(<double*>row + h.runs_at)
 
 
-cdef inline double* trends_of(const History* h, const HistoryRow* row) noexcept nogil:
-    """[trend][slope]"""
-    return <double*>row + h.trends_at
+cdef inline double* readings_of(const History* h, const HistoryRow* row) noexcept nogil:
+    """[column]: the values in use, but with those that were refused only for being so far out."""
+    return <double*>row + h.readings_at
 
 
-cdef inline void note_time(
+cdef inline bint note_time(
     const History* h, Py_ssize_t number, double time, HistoryRow* row
 ) noexcept nogil:
-    """`row` is a copy of the one before. A time of 0 is unknown, and shows no stop."""
-    if time and row.time and time - row.time > h.longest_gap:
-        row.restart = number
+    """Whether the sample is off the model's period. `row` is a copy of the one before."""
+    cdef double periods = (time - row.time) / h.period if h.period and time and row.time else 1.0
+    cdef bint is_stop = not -0.5 < periods <= h.longest_gap + 1.5
+    if is_stop:
+        row.restart, row.settled = number, number + h.warm_up
     row.time = time
+    return not (is_stop or 0.5 < periods < 1.5)
+
+
+cdef inline double value_of(
+    const History* h, const HistoryRow* row, Py_ssize_t column, bint as_read
+) noexcept nogil:
+    return readings_of(h, row)[column] if as_read else runs_of(h, row)[column].value
 
 
 cdef inline void encode(
-    const History* h, Py_ssize_t number, const HistoryRow* row, double* inputs
+    const History* h, Py_ssize_t number, const HistoryRow* row, bint as_read, double* inputs
 ) noexcept nogil:
     """Before the first sample, and before the first since a stop, the process stood still."""
     cdef Py_ssize_t q, k, first = max(<Py_ssize_t>row.restart, 1), back, at
@@ -74,37 +88,38 @@ cdef inline void encode(
         at = (number - back) % h.rows
         if back > 0:
             lagged = <HistoryRow*>(h.ring + at * h.width)
-        x = runs_of(h, lagged)[source.column].value
+        x = value_of(h, lagged, source.column, as_read)
         inputs[q] = 0.0 if source.taps else x if source.category < 0 else x == source.category
         for k in range(source.taps):
             inputs[q] = mad(h.tap[source.first_tap + k], x, inputs[q])
             if back + k < number - first:
                 at = (at if at else h.rows) - 1
-                x = runs_of(h, <HistoryRow*>(h.ring + at * h.width))[source.column].value
+                x = value_of(h, <HistoryRow*>(h.ring + at * h.width), source.column, as_read)
 
 
-cdef inline void standardise(
-    const History* h, const double* inputs, double edge, double limit, double* scaled
+cdef inline void window_means(
+    const History* h, Py_ssize_t number, const HistoryRow* row, double limit, double* means
 ) noexcept nogil:
-    """The inputs that have slopes, with the training range as -`edge` to `edge`."""
-    cdef Py_ssize_t j
-    cdef const ColumnRange* column
-    for j in range(h.slopes):
-        column = h.column + h.source[h.sloped[j]].column
-        scaled[j] = 2 * edge * (inputs[h.sloped[j]] - column.low) / column.span - edge
-        scaled[j] = clip(scaled[j], -limit, limit)
-
-
-cdef inline void advance_row(
-    const History* h, const double* scaled, HistoryRow* row
-) noexcept nogil:
-    """Count a step, and pass the inputs down a chain of lags, each smoother than the last."""
-    cdef Py_ssize_t j, q, n = h.slopes
-    cdef double* trend = trends_of(h, row)
-    for j in range(TRENDS - 1, 0, -1):
-        for q in range(n):
-            trend[j * n + q] += h.smoothing[j] * (trend[(j - 1) * n + q] - trend[j * n + q])
-    for j in range(1 if row.step else TRENDS):
-        for q in range(n):
-            trend[j * n + q] = scaled[q]
-    row.step += 1
+    """[window][slope]: of the standardised readings, passing over samples that had a bad one."""
+    cdef Py_ssize_t j, window, taken, size, first = max(<Py_ssize_t>row.restart, number - REACH, 1)
+    cdef const HistoryRow* older
+    cdef const Run* runs
+    cdef double x
+    for window in range(WINDOWS):
+        size = 1 << max(window - 1, 0)
+        for j in range(h.slopes):
+            means[j] = 0.0
+        for taken in range(size):
+            runs = runs_of(h, row)
+            for j in range(h.slopes):
+                x = (runs[h.sloped[j]].value - h.origin[j]) * h.inverse_scale[j]
+                means[j] += clip(x, -limit, limit)
+            while number > first:
+                number -= 1
+                older = row_of(h, number)
+                if not older.replaced:
+                    row = older
+                    break
+        for j in range(h.slopes):
+            means[j] /= size
+        means += h.slopes

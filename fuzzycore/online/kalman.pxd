@@ -29,19 +29,6 @@ cdef inline void add_process_noise(const Filter* f) noexcept nogil:
         variance[0] = larger(variance[0], smaller(variance[0] + f.process_noise[i], f.prior[i]))
 
 
-cdef inline void forget(const Filter* f, double growth, Target work) noexcept nogil:
-    """Exponential forgetting, of the weights that are still surer than their prior."""
-    cdef Py_ssize_t i, j, n = f.size
-    cdef double root = sqrt(growth)
-    cdef double* line
-    for i in range(n):
-        work[i] = root if variance_of(f, i)[0] * growth < f.prior[i] else 1.0
-    for i in range(n):
-        line = f.covariance + i * n
-        for j in range(n):
-            line[j] *= work[i] * work[j]
-
-
 cdef inline void shrink_weight(const Filter* f, Py_ssize_t i, double keep) noexcept nogil:
     cdef Py_ssize_t j
     f.mean[i] *= keep

@@ -9,9 +9,9 @@ from fuzzycore.online.running cimport Run, update_mean
 
 
 cdef struct OutlierThresholds:  # see online/thresholds.py, as for the next
-    double largest, stuck_runs, coarse_run, repeat_z
+    double largest, held_share, known_runs, stuck_runs, coarse_run, repeat_z
     double outlier_z, sudden_z, sudden_ratio, peak_decay, near_estimate
-    double signal_rate, smooth_count, smooth_ratio, upset_reach, lasting_upset_reach
+    double signal_rate, known_signal, smooth_count, smooth_ratio, upset_reach
     double returned, lasted, fewest_returns, most_returns
     double streak, noise_growth
 
@@ -25,6 +25,7 @@ cdef struct OutlierGate:
     double returns       # sudden jumps that came straight back, less those that lasted
     double origin, jump  # of the last measurement, if it was sudden
     double count, last, mean, variance, square_change  # of the accepted measurements
+    double known         # the measurements that training's share in those counts for
 
 
 cdef struct StepDetector:
@@ -33,16 +34,15 @@ cdef struct StepDetector:
 
 
 cdef inline bint is_smooth(const OutlierGate* g, const OutlierThresholds* t) noexcept nogil:
-    return g.count >= t.smooth_count and g.square_change < t.smooth_ratio * g.variance
+    return g.count + g.known >= t.smooth_count and g.square_change < t.smooth_ratio * g.variance
 
 
 cdef inline bint may_be_upset(
     const OutlierGate* g, const OutlierThresholds* t, double jump
 ) noexcept nogil:
     """A smooth signal has real upsets far above its usual change, so its jumps are measured by
-    its whole spread: generously if earlier jumps lasted, and not at all if they came back."""
-    cdef double reach = (t.lasting_upset_reach if g.returns else t.upset_reach) * sqrt(g.variance)
-    return is_smooth(g, t) and g.returns <= 0 and fabs(jump) < reach
+    its whole spread: unless earlier jumps came straight back."""
+    return is_smooth(g, t) and g.returns <= 0 and fabs(jump) < t.upset_reach * sqrt(g.variance)
 
 
 cdef inline bint is_outlier(
@@ -68,9 +68,10 @@ cdef inline void accept(
 ) noexcept nogil:
     cdef double change = measured - g.last if g.count else 0.0
     g.count += 1
-    update_mean(&g.mean, measured, g.count, t.signal_rate)
-    update_mean(&g.variance, (measured - g.mean) * (measured - g.mean), g.count, t.signal_rate)
-    update_mean(&g.square_change, change * change, g.count, t.signal_rate)
+    cdef double count = g.count + g.known
+    update_mean(&g.mean, measured, count, t.signal_rate)
+    update_mean(&g.variance, (measured - g.mean) * (measured - g.mean), count, t.signal_rate)
+    update_mean(&g.square_change, change * change, count, t.signal_rate)
     g.last, g.peak = measured, larger(fabs(innovation), t.peak_decay * g.peak)
 
 

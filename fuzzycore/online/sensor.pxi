@@ -13,23 +13,26 @@ from fuzzycore.common.validity cimport Validity, fault_of, validity_of
 from fuzzycore.inference.answers cimport answer_row
 from fuzzycore.inference.system cimport Scratch, System, reserve_row_scratch, system_of
 from fuzzycore.online.adaptation cimport (
-    FIRST_FILTER, LAST, MODEL, Adapter, GroupBias, Measured, Sample, Statistics, Tuning, basis_of,
-    expect, freshness, noise_of, propose, remember, score_experts, take_slot, update_filters,
-    z_score,
+    BASIS, LAST, MODEL, Adapter, GroupBias, Measured, Sample, Statistics, allow_step, expect,
+    left_after_stop, propose, remember, score_experts, take_slot, update_filters, z_score,
 )
 from fuzzycore.online.fallback cimport Fallback, blend_with_last, fallback_rmse, track_fallback
 from fuzzycore.online.gates cimport Gates, GateThresholds
 from fuzzycore.online.history cimport (
-    History, HistoryRow, InputSource, advance_row, encode, note_time, row_of, runs_of, standardise,
-    trends_of,
+    History, HistoryRow, InputSource, encode, note_time, readings_of, row_of, runs_of, window_means,
 )
-from fuzzycore.online.interval cimport IntervalThresholds, track_band
+from fuzzycore.online.interval cimport IntervalBand, IntervalThresholds, expected_error, track_band
 from fuzzycore.online.kalman cimport Filter
+from fuzzycore.online.kriging cimport Covariance
 from fuzzycore.online.outliers cimport (
     OutlierThresholds, accept, is_outlier, is_smooth, is_step, may_be_upset,
 )
-from fuzzycore.online.running cimport Run, extend_run, is_stuck
-from fuzzycore.online.screen cimport ColumnRange, is_implausible_baseline, screen_reading
+from fuzzycore.online.running cimport Run, extend_run, is_stuck, update_mean
+from fuzzycore.online.schedule cimport freshness, note_arrival
+from fuzzycore.online.screen cimport (
+    ColumnRange, Extension, ScreenThresholds, extend_range, is_implausible_baseline, is_within,
+    screen_reading,
+)
 
 
 cdef struct Limits:
@@ -57,21 +60,25 @@ cdef class Sensor:
     cdef Limits limits
     cdef GateThresholds t
     cdef Gates* gates
+    cdef Extension* extensions   # [column]
     cdef const Py_ssize_t* pool  # [rule]: its share in the basis
-    cdef Py_ssize_t output, baseline, learned_size, sample_size  # the sizes are in bytes
+    cdef Py_ssize_t output, baseline, learned_size  # the size is in bytes
     cdef double coverage
     cdef double* learned
     cdef double* backup
     cdef double* readings
     cdef double* results
     cdef list kept
+    cdef Sample own
     cdef Sample* sample  # from here on, of the sample at hand
     cdef double* inputs
     cdef HistoryRow* row
     cdef unsigned char* column_flags
     cdef double excess
     cdef readonly int flags
+    cdef public int alarms
     cdef readonly double value, low, high
+    cdef readonly double widening       # of its error, by the steps since the last measurement
     cdef readonly double accepted       # its measurement, within the limit on adaptation
     cdef readonly double innovation, z  # what the outlier gate judged that by
 
@@ -83,21 +90,23 @@ cdef class Sensor:
         self.history = History(
             columns=len(plan.columns), inputs=len(plan.sources), slopes=len(plan.sloped),
             rows=len(state.history), width=state.history.itemsize // 8,
-            runs_at=start_of(state.history, "runs"), trends_at=start_of(state.history, "trends"),
+            runs_at=start_of(state.history, "runs"),
+            readings_at=start_of(state.history, "readings"),
             column=<ColumnRange*>address(plan.columns, sizeof(ColumnRange)),
             source=<InputSource*>address(plan.sources, sizeof(InputSource)),
-            sloped=indices(plan.sloped), smoothing=doubles(plan.smoothing),
-            tap=doubles(plan.taps), longest_gap=plan.longest_gap,
+            sloped=indices(plan.sloped), origin=doubles(plan.origins),
+            inverse_scale=doubles(plan.inverse_scales), tap=doubles(plan.taps), period=plan.period,
+            longest_gap=plan.longest_gap, warm_up=plan.warm_up,
             ring=<double*>address(state.history, state.history.itemsize),
         )
         self.t = {name: vars(group) for name, group in vars(plan.thresholds).items()}
         self.limits, self.coverage = vars(plan.limits), plan.coverage
         self.output, self.baseline, self.pool = plan.output, plan.baseline, indices(plan.pool)
         self.gates = <Gates*>address(state.gates, sizeof(Gates))
-        self.learned_size, self.sample_size = state.learned.itemsize, state.sample.itemsize
+        self.extensions = <Extension*>address(state.extensions, sizeof(Extension))
+        self.learned_size, self.sample = state.learned.itemsize, &self.own
         self.learned = <double*>address(state.learned, self.learned_size)
-        self.sample = <Sample*>address(state.sample, self.sample_size)
-        self.inputs = doubles(state.sample["inputs"])
+        self.inputs = reserve(self.kept, self.history.inputs)
         self.row = <HistoryRow*>reserve(self.kept, self.history.width)
         self.backup = reserve(self.kept, self.learned_size // 8)
         self.readings = reserve(self.kept, self.history.columns)
@@ -108,25 +117,23 @@ cdef class Sensor:
     cdef place_adapter(self, plan, state):
         cdef Adapter* a = &self.adapter
         cdef Py_ssize_t k
-        a.tuning, a.locality = vars(plan.tuning), plan.localities
-        a.shares, a.slopes = plan.shares, len(plan.sloped)
-        a.basis_at = start_of(state.sample, "basis")
-        a.features_at = start_of(state.sample, "features")
-        a.unit, a.known_error, a.stop_time = plan.unit, plan.known_error, plan.stop_time
+        a.tuning, a.shares, a.size = vars(plan.tuning), plan.shares, plan.starts.shape[1]
+        a.origin, a.scale, a.unit, a.stop_time = plan.origin, plan.scale, plan.unit, plan.stop_time
+        a.start, a.first_loss = doubles(plan.starts.ravel()), doubles(plan.first_losses)
+        a.covariance = <Covariance*>address(plan.covariances, sizeof(Covariance))
         a.stats = <Statistics*>address(state.learned["statistics"], sizeof(Statistics))
         a.past = <Measured*>address(state.learned["past"], sizeof(Measured))
         a.groups = <GroupBias*>address(state.biases, sizeof(GroupBias))
         for k in range(enums.FILTERS):
-            a.filter[k] = filter_of(state.filters[k], plan.filter_priors[k], plan.process_noise[k])
-        for k in range(enums.REGRESSIONS):
-            prior = plan.regression_priors[k]
-            a.regression[k] = filter_of(state.regressions[k], prior, prior)  # it forgets instead
-        a.row = reserve(self.kept, a.filter[0].size)
-        a.gain = reserve(self.kept, enums.FILTERS * a.filter[0].size + plan.features)
+            a.filter[k] = filter_of(state.filters[k], plan.priors[k], plan.process_noise[k])
+            a.prepared[k].weight = reserve(self.kept, a.size)
+        a.rows = reserve(self.kept, (1 + enums.REMEMBERED) * a.size)
+        a.whitened = reserve(self.kept, enums.FILTERS * a.size)
+        a.gain = reserve(self.kept, enums.FILTERS * a.size)
 
     cdef const Sample* unpack(self, bytes record) except NULL:
-        if len(record) != self.sample_size:
-            raise ValueError(f"a pending estimate has {len(record)} bytes, not {self.sample_size}")
+        if len(record) != sizeof(Sample):
+            raise ValueError(f"a pending estimate has {len(record)} bytes, not {sizeof(Sample)}")
         return <const Sample*>PyBytes_AS_STRING(record)
 
     @property
@@ -146,33 +153,61 @@ cdef class Sensor:
     def physical(self):
         return self.sample.physical
 
+    @property
+    def overlap(self):
+        return self.adapter.stats.overlap
+
     def read(self, x, Py_ssize_t number, double time):
         """Screen a sample's readings and run the model. False if `x` is not a row of floats."""
         cdef const History* h = &self.history
         if not read_row(x, h.columns, self.readings):
             return False
         cdef const HistoryRow* before = row_of(h, number - 1)
-        cdef const Tuning* tuning = &self.adapter.tuning
-        cdef double* scaled = basis_of(&self.adapter, self.sample) + self.adapter.shares
+        cdef Run* runs = runs_of(h, self.row)
         cdef Py_ssize_t q
         memcpy(self.row, before, 8 * h.width)
         self.flags, self.excess = 0, 0.0
         for q in range(h.columns):
             self.column_flags[q] = screen_reading(
-                &self.t.screen, h.column + q, fault_of(self.validity, q, self.readings[q]),
-                self.readings[q], runs_of(h, self.row) + q, &self.excess,
+                &self.t.screen, h.column + q, self.extensions + q,
+                fault_of(self.validity, q, self.readings[q]), self.readings[q], runs + q,
+                &self.excess,
             )
             self.flags |= self.column_flags[q] & enums.COLUMN_FLAGS
         if self.baseline >= 0:
             self.screen_baseline(runs_of(h, before) + self.baseline)
-        note_time(h, number, time, self.row)
-        encode(h, number, self.row, self.inputs)
-        standardise(h, self.inputs, tuning.scaled_edge, tuning.scaled_limit, scaled)
-        self.run_model()
+        for q in range(h.columns):
+            readings_of(h, self.row)[q] = self.readings[q] if self.is_far(q) else runs[q].value
+        if note_time(h, number, time, self.row):
+            self.flags |= enums.OFF_PERIOD
         self.sample.row, self.sample.step, self.sample.time = number, self.row.step + 1, time
-        if not self.flags & enums.FAULTY:
-            advance_row(h, scaled, self.row)
+        self.evaluate()
+        if self.flags & enums.FAULTY:
+            self.row.replaced += 1
+            return True
+        if self.row.replaced > h.longest_gap:
+            self.row.settled = number + h.warm_up
+        self.row.step, self.row.replaced = self.row.step + 1, 0
+        if number < self.row.settled:
+            self.flags |= enums.WARMING_UP
         return True
+
+    cdef inline bint is_far(self, Py_ssize_t q) noexcept:
+        """Whether a reading was refused only for lying so far out, which it may really do."""
+        cdef bint refused = self.column_flags[q] | enums.NEVER_GOOD == (
+            enums.IMPLAUSIBLE | enums.NEVER_GOOD
+        )
+        return refused and self.readings[q] != 0 and q != self.baseline
+
+    cdef void evaluate(self) noexcept:
+        """The model's estimate and the filters' basis, for the row at hand."""
+        cdef Adapter* a = &self.adapter
+        cdef Py_ssize_t number = <Py_ssize_t>self.sample.row
+        encode(&self.history, number, self.row, False, self.inputs)
+        window_means(
+            &self.history, number, self.row, a.tuning.scaled_limit, a.rows + <int>BASIS + a.shares
+        )
+        self.run_model()
 
     cdef void screen_baseline(self, const Run* before) noexcept:
         cdef Run* run = runs_of(&self.history, self.row) + self.baseline
@@ -192,7 +227,7 @@ cdef class Sensor:
 
     cdef void run_model(self) noexcept:
         """The unadapted estimate, and each rule's share of the firing."""
-        cdef double* shares = basis_of(&self.adapter, self.sample)
+        cdef double* shares = self.adapter.rows + <int>BASIS
         cdef bint failed = answer_row(self.system, self.inputs, &self.work, self.results)
         cdef double mass = 0.0, result = self.results[self.output]
         cdef Py_ssize_t i
@@ -215,26 +250,31 @@ cdef class Sensor:
     def issue(self, Py_ssize_t group, bint keep, bint learning, other):
         """Estimate the sample at hand, unless an `other` method has. If `keep`, return a record."""
         cdef Sample* sample = self.sample
-        cdef const double* trends = trends_of(&self.history, self.row)
-        cdef double value = propose(&self.adapter, sample, group, trends)
-        sample.base = sample.expert[<int>FIRST_FILTER]
+        cdef Gates* gates = self.gates
+        cdef double value = propose(&self.adapter, sample, group)
+        cdef double fresh = freshness(&gates.schedule, &self.t.schedule, sample.row)
+        cdef bint fades = learning and other is None
+        self.widening = sample.widening if learning else 1.0
         if other is not None:
             value = sample.base = other
         elif not learning:
             value = sample.base
-        value = self.within_limits(self.fall_back(value, learning))
-        cdef double half = self.error_scale(value, learning) * exp(self.gates.band.log_factor)
-        half *= 1 + self.excess
-        self.value = sample.value = value
-        self.low = sample.low = larger(self.limits.least, value - half)
-        self.high = sample.high = smaller(self.limits.most, value + half)
+        elif fresh < 1:
+            value = sample.model + fresh * (value - sample.model)
+        self.value = sample.value = self.within_limits(self.fall_back(value, learning))
+        self.set_interval(fresh * left_after_stop(&self.adapter, sample) if fades else fresh)
         if not keep:
             return None
         if not self.flags & enums.FAULTY:
-            self.row.value, self.row.has_value = value, True
+            self.row.value, self.row.has_value = self.value, True
+        if sample.row >= gates.schedule.latest:
+            gates.schedule.latest = sample.row
+            self.alarms = enums.ALARM_OVERDUE * (fresh < 1)
+            if self.row.replaced >= self.t.screen.replaced_count:
+                self.alarms |= enums.ALARM_REPLACED
         sample.flags = self.flags
         self.keep_row()
-        return PyBytes_FromStringAndSize(<char*>sample, self.sample_size)
+        return PyBytes_FromStringAndSize(<char*>sample, sizeof(Sample))
 
     cdef double fall_back(self, double value, bint learning) noexcept:
         cdef const Fallback* fallback = &self.gates.fallback
@@ -274,20 +314,32 @@ cdef class Sensor:
             self.flags |= flag
         return clip(value, centre - limit, centre + limit)
 
-    cdef double error_scale(self, double value, bint learning) noexcept:
+    cdef void set_interval(self, double fresh) noexcept:
+        """It is no wider than the range of all measurements, once that is known."""
+        cdef const IntervalThresholds* t = &self.t.interval
+        cdef const IntervalBand* band = &self.gates.band
+        cdef Sample* sample = self.sample
+        cdef double usual = expected_error(band, t, self.adapter.stats.overlap), half
+        usual = larger(usual, t.scale_floor * self.adapter.unit)
+        sample.scale = self.error_scale(usual, fresh) * (1 + self.excess)
+        sample.widening, half = sample.scale / usual, sample.scale * exp(band.log_factor)
+        if band.least < band.most and not self.flags & enums.FAULTY:
+            half = smaller(half, t.widest * (band.most - band.least))
+        self.low = sample.low = larger(self.limits.least, sample.value - half)
+        self.high = sample.high = smaller(self.limits.most, sample.value + half)
+
+    cdef double error_scale(self, double usual, double fresh) noexcept:
         """The mean absolute error to expect of the sample at hand."""
         cdef const IntervalThresholds* t = &self.t.interval
-        cdef double scale = larger(self.gates.band.scale, t.scale_floor * self.adapter.unit), stale
+        cdef double own = self.usual_error(MODEL)
         if self.flags & enums.PHYSICAL:
-            return larger(scale, self.usual_error(MODEL)) + fabs(value - self.sample.model)
+            return larger(usual, own) + fabs(self.value - self.sample.model)
         if self.flags & enums.FAULTY:
             if self.gates.fallback.count < self.t.fallback.settled_count:
-                return larger(scale, self.usual_error(LAST))
-            return larger(scale, t.mean_absolute * fallback_rmse(&self.gates.fallback))
-        if learning and self.knows_errors():
-            stale = 1 - freshness(&self.adapter, self.sample)
-            scale += stale * larger(self.usual_error(MODEL) - scale, 0.0)
-        return scale
+                return larger(usual, self.usual_error(LAST))
+            return larger(usual, t.mean_absolute * fallback_rmse(&self.gates.fallback))
+        own = t.stale * larger(usual, larger(own, self.adapter.unit))
+        return own + fresh * (smaller(usual * self.widening, own) - own)
 
     cdef bint knows_errors(self) noexcept:
         return self.adapter.stats.scored >= self.t.interval.known_count
@@ -302,10 +354,12 @@ cdef class Sensor:
         memcpy(row_of(&self.history, <Py_ssize_t>self.sample.row), self.row, 8 * self.history.width)
 
     def recall(self, bytes record):
-        """Make an issued sample the one at hand. Returns its time."""
-        memcpy(self.sample, self.unpack(record), self.sample_size)
-        self.flags = <int>self.sample.flags
-        return self.sample.time
+        """Make an issued sample the one at hand, and return its time."""
+        cdef const Sample* issued = self.unpack(record)
+        self.sample[0], self.flags = issued[0], <int>issued.flags
+        memcpy(self.row, row_of(&self.history, <Py_ssize_t>issued.row), 8 * self.history.width)
+        self.evaluate()
+        return issued.time
 
     def observe(self, bytes record, double measured, Py_ssize_t group, bint learning):
         """Learn from the sample at hand, which was issued as `record`. Returns an `OUTCOME_`."""
@@ -315,27 +369,110 @@ cdef class Sensor:
         self.value, self.low, self.high = issued.value, issued.low, issued.high
         if not fabs(measured) < self.t.outliers.largest:
             return enums.OUTCOME_NOT_FINITE
-        # A still process may well give a still reading.
-        if self.sample.model != gates.model or measured != gates.run.value or not gates.run.length:
-            extend_run(&gates.run, measured, self.t.screen.run_rate)
-        gates.model = self.sample.model
-        if is_stuck(&gates.run, self.t.outliers.stuck_runs):
-            return enums.OUTCOME_STUCK
+        if self.repeats(measured):
+            if gates.run.ended < self.t.outliers.known_runs:
+                return enums.OUTCOME_HELD
+            if is_stuck(&gates.run, self.t.outliers.stuck_runs):
+                return enums.OUTCOME_STUCK
+            if gates.lasting > self.t.outliers.held_share:
+                return enums.OUTCOME_HELD
         if self.flags & enums.FAULTY:
+            self.take_in(measured)
             if learning:
+                self.judge_far_readings(issued, measured)
                 self.pass_over(issued, measured)
             return enums.OUTCOME_BAD_INPUTS
         if learning:
             outcome = self.learn(issued, measured, group)
         if outcome == enums.OUTCOME_OUTLIER or outcome == enums.OUTCOME_NOT_FINITE:
             return outcome
-        gates.fallback.count = 0
+        gates.fallback.count = gates.confirmed = 0
+        self.take_in(measured)
         if not <int>issued.flags & enums.FAULTY:
             track_band(
-                &gates.band, &self.t.interval, self.adapter.unit, issued.value - measured,
-                self.coverage - (issued.low <= measured <= issued.high),
+                &gates.band, &self.t.interval, self.adapter.unit, self.coverage,
+                issued.value - measured, issued.scale, issued.widening,
             )
+            if learning and issued.low <= measured <= issued.high:
+                self.extend_ranges()
         return outcome
+
+    cdef bint repeats(self, double measured) noexcept:
+        """Whether it is the last measurement again, though the model has moved.
+
+        A still process may well give a still reading.
+        """
+        cdef Gates* gates = self.gates
+        cdef double rate = self.t.screen.run_rate, before = gates.model
+        cdef bint same = gates.run.length and measured == gates.run.value
+        gates.model = self.sample.model
+        if same and self.sample.model == before:
+            return False
+        if gates.run.length and not same:
+            update_mean(&gates.lasting, gates.run.length > 1, gates.run.ended + 1, rate)
+        extend_run(&gates.run, measured, rate)
+        return same
+
+    cdef void take_in(self, double measured) noexcept:
+        """Note a measurement that is believed."""
+        cdef IntervalBand* band = &self.gates.band
+        note_arrival(&self.gates.schedule, &self.t.schedule)
+        self.alarms &= ~enums.ALARM_OVERDUE
+        if band.least < band.most:
+            band.least, band.most = smaller(band.least, measured), larger(band.most, measured)
+
+    cdef void extend_ranges(self) noexcept:
+        """The readings of the row at hand are no longer outside what is known."""
+        cdef const History* h = &self.history
+        cdef const double* read = readings_of(h, self.row)
+        cdef Py_ssize_t q
+        for q in range(h.columns):
+            if h.column[q].high < INFINITY:  # a new category stays new
+                extend_range(&self.t.screen, h.column + q, self.extensions + q, read[q])
+
+    cdef void judge_far_readings(self, const Sample* issued, double measured) noexcept:
+        """Accept a new operating point, once several measurements in a row have borne it out."""
+        cdef const History* h = &self.history
+        cdef const ScreenThresholds* t = &self.t.screen
+        cdef double* read = readings_of(h, self.row)
+        cdef bint is_far = False, is_alive = True
+        cdef Py_ssize_t q
+        for q in range(h.columns):
+            if read[q] != runs_of(h, self.row)[q].value and read[q] == read[q]:
+                is_far, is_alive = True, is_alive and read[q] != self.extensions[q].last
+                self.extensions[q].last = read[q]
+        if not (is_far and is_alive and self.bears_out(issued, measured)):
+            self.gates.confirmed = 0
+            return
+        self.gates.confirmed += 1
+        if self.gates.confirmed >= t.confirming_count:
+            self.gates.confirmed = 0
+            self.extend_ranges()
+            self.restore_readings()
+
+    cdef bint bears_out(self, const Sample* issued, double measured) noexcept:
+        """Whether the model does far better on the readings as they came, or as well as ever."""
+        cdef const ScreenThresholds* t = &self.t.screen
+        encode(&self.history, <Py_ssize_t>self.sample.row, self.row, True, self.inputs)
+        if answer_row(self.system, self.inputs, &self.work, self.results):
+            return False
+        cdef double own = self.results[self.output], missed = measured - issued.base
+        own = own if self.baseline < 0 else self.sample.physical - own
+        cdef double left = fabs(missed - (own - self.sample.model))
+        return left < larger(
+            t.confirming_share * fabs(missed), t.confirming_errors * self.usual_error(0)
+        )
+
+    cdef void restore_readings(self) noexcept:
+        """Put back into the history the readings that have turned out to be plausible."""
+        cdef const History* h = &self.history
+        cdef Py_ssize_t number, q, latest = <Py_ssize_t>self.gates.schedule.latest
+        cdef double x
+        for number in range(max(latest + 1 - h.rows, 1), latest + 1):
+            for q in range(h.columns):
+                x = readings_of(h, row_of(h, number))[q]
+                if is_within(h.column + q, self.extensions + q, x):
+                    runs_of(h, row_of(h, number))[q].value = x
 
     cdef void pass_over(self, const Sample* issued, double measured) noexcept:
         """A sample with bad inputs teaches the filters nothing, but what they last saw is older."""
@@ -372,21 +509,28 @@ cdef class Sensor:
         cdef bint moved = gates.run.length == 1  # a gauge that repeats itself confirms nothing
         cdef bint step = moved and is_step(&gates.steps, &self.t.steps, self.z, outlier)
         if step or not outlier:
-            for k in range(enums.FILTERS):
-                a.innovation[k] += within - measured
-            update_filters(a, group, slot, step)
+            if outlier:
+                allow_step(a, self.sample, group, slot, within)
+            else:
+                for k in range(enums.FILTERS):
+                    a.innovation[k] += within - measured
+            update_filters(a)
             if issued.ahead and not <int>issued.flags & enums.FAULTY:
                 score_experts(a, issued, within)
-            remember(a, self.sample, within)
+            remember(a, self.sample, group, within)
             if all_finite(self.learned_size // 8, self.learned):
-                accept(&gates.outliers, t, within, a.innovation[surest])
+                accept(&gates.outliers, t, within, self.innovation + within - measured)
                 self.accepted, gates.beyond = within, beyond
                 return enums.OUTCOME_STEP if step else enums.OUTCOME_LEARNED
         memcpy(self.learned, self.backup, self.learned_size)
         if gates.steps.streak > t.streak and moved:  # the noise itself must have grown
             for k in range(enums.FILTERS):
-                a.stats.noise[k] = smaller(t.noise_growth * noise_of(a, k), 1e300)
+                a.stats.noise[k] = smaller(t.noise_growth * a.stats.noise[k], 1e300)
         return enums.OUTCOME_NOT_FINITE if step or not outlier else enums.OUTCOME_OUTLIER
+
+    def refresh(self):
+        """After Python has changed the state."""
+        self.adapter.is_prepared, self.alarms = False, 0
 
     def group_bias(self, Py_ssize_t group):
         return adaptation.group_bias(&self.adapter, group, 0)

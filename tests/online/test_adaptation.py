@@ -2,6 +2,7 @@
 
 import copy
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -21,15 +22,14 @@ from streams import feed, mill, mill_arrays, trained
 def test_the_kernels_match_the_reference(variant, retuned, monkeypatch):
     rng = np.random.default_rng(0)
     for name, value in vars(thresholds.TUNING).items() if retuned else ():
-        if name not in ("growth", "scaled_edge"):
-            monkeypatch.setattr(thresholds.TUNING, name, 0.9 * value)
+        monkeypatch.setattr(thresholds.TUNING, name, 0.9 * value)
     system = fz.FuzzySystem.gaussian(rng.random((5, 2)), 0.3, np.arange(5.0), mean_spread=0.05)
     box, calibration = np.array([[0, 0], [1, 1]]), Calibration(np.array([[0.2]]))
     sensor = fz.SoftSensor(fz.Predictor(system, box, calibration=calibration))
     twin, waiting = Adaptation(sensor._plan), {}
     for t, x in enumerate(rng.random((300, 2))):
         firing, product = np.add(*system.firing([x]))[0], t // 20 % 3
-        sample = twin.estimate(system.predict_one(x), firing / firing.sum(), 4 * x - 2, product)
+        sample = twin.estimate(system.predict_one(x), firing / firing.sum(), x, product)
         assert sensor.estimate(x, t, product).value == pytest.approx(sample.value, abs=1e-8)
         waiting[t] = (
             sample,
@@ -142,7 +142,7 @@ def test_a_smooth_signal_confirms_a_huge_jump_at_its_second_measurement(lasts):
     t = np.arange(303)
     y = 1080 + 5 * np.sin(t / 15) + np.random.default_rng(6).normal(0, 0.1, 303)
     y[300 : 303 if lasts else 301] += 100
-    sensor = fz.SoftSensor(model)
+    sensor = fz.SoftSensor(replace(model.predictor_, warm_starts=()))  # those are of another signal
     assert (feed(sensor, X, y)[-1, 0] > 1130) == lasts
     assert sensor.health().outcomes["wild"] == 1
 
@@ -160,9 +160,9 @@ def test_still_inputs_wind_nothing_up_and_memory_stays_flat():
 
     run(range(40_000))
     tracemalloc.start()
-    run(range(40_000, 43_000))
+    run(range(40_000, 63_000))  # until all that is pending has been traced
     before = tracemalloc.get_traced_memory()[0]
-    run(range(43_000, 50_000))
+    run(range(63_000, 70_000))
     grown = tracemalloc.get_traced_memory()[0] - before
     tracemalloc.stop()
     assert grown < 100_000

@@ -104,9 +104,11 @@ print(sorted(n for n in loaded - sys.stdlib_module_names if n[0] != "_" and "cyt
 
 
 def test_a_sensor_saved_by_the_first_release_still_runs():
+    """The figures are that release's. It adapted in another way, and erred by 2.3."""
     sensor = fz.load(FIXTURE)
     assert sensor.observe("waiting", 1083.0) == "learned"
-    assert sensor.estimate([1130, 18, 1085], group="A").value == pytest.approx(1084.46203)
+    assert sensor.estimate([1130, 18, 1085], group="A").value == pytest.approx(1084.46, abs=0.7)
+    assert sensor.group_biases()["B"] == pytest.approx(-1.18, abs=0.1)
 
 
 @pytest.mark.parametrize("fault", ["cut", "flipped", "empty", "a model", "another", "method"])

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fuzzycore as fz
+from fuzzycore.online.outcomes import Flag
 from processes import answers_by_hand, filtering_model
 
 
@@ -21,7 +22,17 @@ def test_through_gaps_a_stop_and_a_restart(variant):
         found.append(sensor.estimate(table[row], key=int(row), time=1.7e9 + 60 * row))
         sensor = pickle.loads(pickle.dumps(sensor)) if row % 45 == 0 else sensor
     assert_allclose([own.value for own in found], answers_by_hand(table)[present], atol=1e-12)
-    assert [row for row, own in enumerate(found) if own.status != "ok"] == [40, 41, 42, 43]
+    flagged = {row: own.flags for row, own in zip(present, found, strict=True) if own.flags}
+    assert flagged == dict.fromkeys(range(40, 44), Flag.MISSING) | dict.fromkeys(
+        range(130, 134), Flag.WARMING_UP
+    )
+
+
+@pytest.mark.parametrize(("seconds", "is_off"), [(60, False), (75, False), (10, True), (120, True)])
+def test_a_sample_that_is_off_the_period_says_so(seconds, is_off):
+    sensor = fz.SoftSensor(filtering_model())
+    sensor.estimate([0.1, 0.2, 0], key=0, time=1e9)
+    assert ("not the period" in sensor.estimate([0, 0, 0], time=1e9 + seconds).status) == is_off
 
 
 def test_a_checkpoint_knows_its_own_filters_and_no_others(tmp_path):

@@ -15,10 +15,11 @@ from fuzzycore.reference import gates
 from streams import feed, mill_arrays
 
 COUNT = 500
-LAST = 1  # among the experts
+MODEL, LAST = 8, 9  # among the experts
 # In place of thresholds that a short stream would never reach.
-RARE = {"signal_rate": 0.01, "smooth_count": 80, "lasting_upset_reach": 2, "error_floor": 2}
+RARE = {"signal_rate": 0.01, "smooth_count": 80, "upset_reach": 2, "error_floor": 2}
 RARE |= {"least_log_factor": 0.5, "most_log_factor": 1.2, "lasted": 0.05, "coarse_run": 1.1}
+RARE |= {"held_share": 0.05, "first_wait": 2, "slack": 1, "waits": 1.5, "widest": 0.01}
 
 
 def scaled(group, rng):
@@ -68,6 +69,11 @@ def usual_error(sensor, expert):
         return t.mean_absolute * np.sqrt(statistics["long_loss"][expert])
 
 
+def state_of(sensor, gate):
+    state = sensor._arrays.gates[gate]
+    return {name: state[name].item() for name in state.dtype.names}
+
+
 class Twin:
     """A sensor made of the reference's gates. It adapts by PI, whose estimate is easily known."""
 
@@ -77,21 +83,35 @@ class Twin:
         self.outliers = gates.OutlierGate(self.t.outliers)
         self.steps = gates.StepDetector(self.t.steps)
         self.fallback = gates.Fallback(self.t.fallback)
-        start = sensor._arrays.gates["band"]["log_factor"].item()
-        self.band = gates.IntervalBand(self.t.interval, self.plan.unit, start)
-        self.model = None
+        self.band = gates.IntervalBand(self.t.interval, 0, 0, 0)
+        self.schedule = gates.Schedule(self.t.schedule)
+        for name in ("band", "outliers", "schedule"):  # as a warm start has left them
+            vars(getattr(self, name)).update(state_of(sensor, name))
+        self.model, self.lasting, self.extensions = None, 0, np.zeros((2, 2))
 
-    def estimate(self, x):
+    def estimate(self, x, widening):
         t, fallback, outliers = self.t, self.fallback, self.outliers
-        replaced, stuck, excess = gates.screen(t.screen, self.plan.columns, self.runs, x)
+        replaced, stuck, excess = gates.screen(
+            t.screen, self.plan.columns, self.extensions, self.runs, x
+        )
         model = self.sensor.model.system.predict_one([run.value for run in self.runs])
-        base, faulty, scale = model - self.pi.correction, replaced.any(), self.band.scale
+        base, faulty = model - self.pi.correction, replaced.any()
+        self.schedule.latest += 1
+        scale = usual = self.band.expected_error(self.sensor._kernel.overlap)
         value = fallback.estimate(base, base, faulty, outliers.is_smooth)
         if faulty and fallback.count < t.fallback.settled_count:
             guess = t.interval.unknown_change * self.plan.unit
             scale = max(scale, usual_error(self.sensor, LAST) or guess)
         elif faulty:
             scale = max(scale, t.interval.mean_absolute * fallback.rmse)
+        else:
+            own = t.interval.stale * max(
+                usual, usual_error(self.sensor, MODEL) or 0, self.plan.unit
+            )
+            fresh = self.schedule.freshness(self.schedule.latest)
+            scale = fresh * min(usual * widening, own) + (1 - fresh) * own
+        scale *= 1 + excess.max()
+        widest = np.inf if faulty else t.interval.widest * (self.band.most - self.band.least)
         flags = {
             Flag.MISSING: np.isnan(x),
             Flag.IMPLAUSIBLE: replaced & ~np.isnan(x),
@@ -100,7 +120,8 @@ class Twin:
         }
         return SimpleNamespace(
             model=model, base=base, faulty=faulty, value=value,
-            half=scale * np.exp(self.band.log_factor) * (1 + excess.max()),
+            half=min(scale * np.exp(self.band.log_factor), widest),
+            scale=scale, widening=scale / usual, x=x,
             flags=sum(flag for flag, where in flags.items() if where.any()),
             offset=fallback.offset if fallback.count else 0,
             last=fallback.last if fallback.count else outliers.last if outliers.count else value,
@@ -108,12 +129,20 @@ class Twin:
 
     def observe(self, sample, measured, covered, innovation, z):
         t, run, error = self.t, self.run, sample.value - measured
-        if sample.model != self.model or measured != run.value:
+        repeats = measured == run.value and sample.model != self.model
+        if run.length and measured != run.value:
+            self.lasting = gates.moved(
+                self.lasting, run.length > 1, run.ended + 1, t.screen.run_rate
+            )
+        if repeats or measured != run.value:
             run.extend(measured, t.screen.run_rate)
-        self.model = sample.model
-        if run.is_stuck(t.outliers.stuck_runs):
+        self.model, is_known = sample.model, run.ended >= t.outliers.known_runs
+        if repeats and is_known and run.is_stuck(t.outliers.stuck_runs):
             return "stuck"
+        if repeats and (self.lasting > t.outliers.held_share or not is_known):
+            return "held"
         if sample.faulty:
+            self.take_in(measured)
             upset = self.outliers.may_be_upset(measured - self.fallback.last)
             self.fallback.track(measured, upset, sample.base, sample.offset, sample.last)
             return "bad inputs"
@@ -125,27 +154,37 @@ class Twin:
         self.outliers.accept(measured, innovation)
         self.pi.observe(sample.model - self.pi.correction - measured)
         self.fallback.count = 0
-        self.band.track(self.plan.unit, error, self.sensor.coverage, covered)
+        self.take_in(measured)
+        self.band.track(self.plan.unit, self.sensor.coverage, error, sample.scale, sample.widening)
+        if covered:
+            self.extensions = gates.extended(t.screen, self.plan.columns, self.extensions, sample.x)
         return "step" if step else "learned"
+
+    def take_in(self, measured):
+        self.schedule.note_arrival()
+        self.band.least, self.band.most = (
+            min(self.band.least, measured),
+            max(self.band.most, measured),
+        )
 
 
 @pytest.mark.parametrize("smooth", [False, True])
 def test_the_gates_match_their_twins(rng, smooth):
     model, X, y = faulty_stream(rng, smooth)
     sensor = fz.SoftSensor(model, method="pi", max_adaptation=1e6)
-    twin, kernel, seen, since_fault = Twin(sensor), sensor._kernel, Flag(0), 0
+    twin, kernel, seen = Twin(sensor), sensor._kernel, Flag(0)
     for t, (x, measured) in enumerate(zip(X, y, strict=True)):
-        found, sample = sensor.estimate(x, key=t), twin.estimate(x)
+        found = sensor.estimate(x, key=t)
+        sample = twin.estimate(x, kernel.widening)
         assert (found.value, found.flags) == (pytest.approx(sample.value), sample.flags)
-        if sample.faulty or not since_fault:  # else it may also widen for want of measurements
-            assert found.high - found.value == pytest.approx(sample.half)
+        assert found.high - found.value == pytest.approx(sample.half)
         outcome, covered = sensor.observe(t, measured), found.low <= measured <= found.high
         assert outcome == twin.observe(sample, measured, covered, kernel.innovation, kernel.z)
-        for name in ("run", "outliers", "steps", "band", "fallback"):
-            own, state = getattr(twin, name), sensor._arrays.gates[name]
+        for name in ("run", "outliers", "steps", "band", "fallback", "schedule"):
+            own = getattr(twin, name)
             expected = {f.name: getattr(own, f.name) for f in fields(own) if f.name != "t"}
-            assert {k: state[k].item() for k in state.dtype.names} == pytest.approx(expected), name
-        seen, since_fault = seen | found.flags, outcome not in ("learned", "step")
+            assert state_of(sensor, name) == pytest.approx(expected), name
+        seen |= found.flags
     assert seen == Flag.MISSING | Flag.IMPLAUSIBLE | Flag.STUCK | Flag.OUTSIDE
     outcomes = sensor.health().outcomes
     assert all(

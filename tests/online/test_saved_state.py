@@ -1,6 +1,6 @@
 """A sensor's state is saved by field name, and version 1 opens through its migration.
 
-v1_sensor_lags.fz and v2_sensor.fz are one sensor, as each version ran and saved it: a grey box with
+v1_sensor_lags.fz and v2_sensor.fz are one sensor, as each version saves it: a grey box with
 a lag and a category, after eight groups, a step and a spell of bad inputs, with 3 keys pending.
 """
 
@@ -34,7 +34,13 @@ def test_a_saved_sensor_resumes_with_its_pending_keys(fixture, tmp_path):
         assert (sensor.health().pending, len(sensor.group_biases())) == (3, 8)
         assert [sensor.observe(key, 1148) for key in (56, 59)] == ["repeated", "learned"]
         row = {"exit_temp": 1130, "product": "A", "model_estimate": 1085}
-        assert sensor.estimate(row, group=3)[:3] == pytest.approx([1120.5353, 1042.8142, 1198.2565])
+        # The first release gave 1120.5, between 1042.8 and 1198.3.
+        assert sensor.estimate(row, group=3)[:3] == pytest.approx([1127.0786, 1069.6822, 1184.4751])
+
+
+def test_the_migration_keeps_each_products_bias():
+    released = [3.41124, -1.42072, 2.35423, 3.87498, -11.31499, -17.77146, 4.99230, 5.05036]
+    assert list(fz.load(OLD).group_biases().values()) == pytest.approx(released, abs=1e-5)
 
 
 def test_a_pickle_of_the_first_release_opens(monkeypatch):

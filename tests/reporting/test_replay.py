@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import fuzzycore as fz
 from fuzzycore.learning.metrics import rmse
 from fuzzycore.online.compensation import compensate
-from fuzzycore.reporting.replay import FROZEN, LAST, PI, SENSOR, replay
+from fuzzycore.reporting.replay import ARX, FROZEN, LAST, PI, RIDGE, SENSOR, replay
 from streams import INPUTS, feed, mill, mill_arrays
 
 
@@ -28,7 +29,7 @@ def test_the_contenders_are_what_their_names_say():
 def test_no_contender_sees_a_measurement_early(delay):
     model, X, y = mill_arrays(grey=True, count=150)
     one, other = (replay(model, X, z, delay) for z in (y, y + 2.0 * (np.arange(150) >= 100)))
-    for name in (SENSOR, LAST, PI, "physical + PI"):
+    for name in (SENSOR, LAST, PI, RIDGE, ARX, "physical + PI"):
         differs = one.estimates[name][delay:] != other.estimates[name][delay:]
         assert differs.argmax() == 100
 
@@ -43,6 +44,42 @@ def test_it_beats_pi_on_the_simulated_mill_and_on_returning_products(grey, delay
     returning = ((product != product.shift()) & product.duplicated()).to_numpy()
     ours, pi = (rmse(result.estimates[name][returning], y[returning]) for name in (SENSOR, PI))
     assert ours < 0.9 * pi
+
+
+def test_the_arx_rival_finds_an_arx_process_and_gains_from_history():
+    rng = np.random.default_rng(0)
+    X, noise = rng.normal(size=(1500, 1)), rng.normal(0, 0.1, 1500)
+    y = lfilter([1], [1, -1.5, 0.6], np.roll(X[:, 0], 1) + noise)
+    model = fz.FuzzyRegressor(n_rules=1, random_state=0).fit(X[:1000], y[:1000])
+    cold, warm = (
+        replay(model, X[1000:], y[1000:], history=own) for own in (None, (X[:1000], y[:1000]))
+    )
+    assert warm.rmse(ARX) == pytest.approx(rmse(noise[1000:], 0), rel=0.05)
+    assert warm.rmse(ARX) < warm.rmse(RIDGE) < warm.rmse(LAST)
+    assert warm.rmse(ARX) < 0.5 * cold.rmse(ARX)
+
+
+def test_every_tenth_measurement_arrives_and_all_are_scored_by_part():
+    model, X, y = mill_arrays(count=501)
+    found = replay(model, X, y, every=10)
+    sparse = replay(model, X, np.where(np.arange(501) % 10, np.nan, y))
+    for name in (SENSOR, LAST, PI):
+        np.testing.assert_array_equal(found.estimates[name], sparse.estimates[name])
+    first, *_, top = found.parts()
+    errors, highest = found.estimates[SENSOR] - y, np.argsort(y[1:])[-50:] + 1
+    assert first[:3] == ("rows 2 to 101", 100, pytest.approx(rmse(errors[1:101], 0)))
+    assert top[1:4] == pytest.approx((50, rmse(errors[highest], 0), errors[highest].mean()))
+
+
+def test_the_command_takes_lab_samples_and_history_and_names_alarms(run, files):
+    bars = mill(grey=True)[1]
+    bars[:300].drop(columns="entry_temp").to_csv("later.csv", index=False)
+    bars[["time", "entry_temp"]][:200:2].to_csv("lab.csv", index=False)
+    more = "--lab", "lab.csv", "--history", "bars.csv", "--every", 2
+    status, out, errors = run("replay", "model.fz", "later.csv", *files[3:], *more)
+    assert status == 0, errors
+    for words in ("ARX", "top tenth", "mean width of", "100 learned", "Alarm at row 216: measurem"):
+        assert words in out
 
 
 def test_public_streams(shared):

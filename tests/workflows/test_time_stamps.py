@@ -70,6 +70,11 @@ def test_lab_samples_join_by_time_however_it_is_spelled(name, from_lab):
     assert_allclose(predictions(spelled(PROCESS, name), lab=spelled(LAB, name)), from_lab)
 
 
+def test_the_process_rows_settle_the_order_of_the_labs_dates():
+    lab = spelled(LAB[:20], "month first")
+    assert fz.workflows.fit(PROCESS[:300], "purity", lab=lab, model="T1 SFLS").n_rows == 20
+
+
 def test_the_time_taken_counts_and_what_cannot_be_joined_is_told(from_lab):
     late, start = pd.Timedelta("3h"), LAB["time"].iloc[0]
     lab = pd.concat([LAB, pd.DataFrame({"time": [start - late, start], "purity": [92, -9999]})])

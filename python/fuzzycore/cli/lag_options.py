@@ -28,6 +28,11 @@ def _lags(context: Any, option: Any, given: tuple[str, ...]) -> Any:
     return lags or None
 
 
+lab_options = stacked(
+    click.option("--lab", metavar="FILE", help="Samples of the target, to join by their time."),
+    click.option("--lab-time", metavar="COLUMN", help="When each sample of --lab was taken."),
+)
+
 lag_options = stacked(
     click.option(
         "--lags", metavar="auto|[COLUMN=]N", multiple=True, callback=_lags,
@@ -35,6 +40,5 @@ lag_options = stacked(
         "rows before, and speed=0,5,10 those listed. Repeatable.",
     ),
     click.option("--time", metavar="COLUMN", help="The time stamps, if they are not found."),
-    click.option("--lab", metavar="FILE", help="Samples of the target, to join by their time."),
-    click.option("--lab-time", metavar="COLUMN", help="When each sample of --lab was taken."),
+    lab_options,
 )  # fmt: skip

@@ -15,6 +15,7 @@ from .hyperparameters import hyperparameters
 from .regressor import FuzzyRegressor
 from .screening import Screened
 from .training_rows import column_name, digest, read_rows, read_weights
+from .warm_start_fit import with_warm_starts
 
 
 @hyperparameters
@@ -112,7 +113,7 @@ class GreyBoxRegressor(PredictorRegressor):
             errors, (f"{baseline}_error",), weights, sha256, progress
         )
         dynamics = estimator.predictor_.dynamics
-        self.predictor_ = replace(
+        predictor = replace(
             estimator.predictor_,
             columns=table.columns,
             baseline=baseline,
@@ -120,6 +121,7 @@ class GreyBoxRegressor(PredictorRegressor):
             validity=validity,
             dynamics=dynamics and dynamics.negated(),
         )
+        self.predictor_ = with_warm_starts(predictor, Screened(screened, Y, validity), weights)
         self._note_columns(table)
         return self
 

@@ -24,6 +24,7 @@ from .training_rows import (
     read_weights,
     target_labels,
 )
+from .warm_start_fit import with_warm_starts
 
 
 @hyperparameters
@@ -170,7 +171,9 @@ class FuzzyRegressor(IncrementalRegressor):
         table, Y, targets = read_rows(X, y, self.lags)
         weights = read_weights(sample_weight, len(Y))
         rows = self._screened(table, Y, targets, weights)
-        return self._fit_rows(rows, targets, weights, digest(table.values, Y), progress)
+        self._fit_rows(rows, targets, weights, digest(table.values, Y), progress)
+        self.predictor_ = with_warm_starts(self.predictor_, rows, weights)
+        return self
 
     def _screened(
         self, table: InputTable, Y: Array, targets: tuple[str, ...] | None, weights: Array

@@ -42,10 +42,15 @@ SCHEMA = {
     "Filter": Entry("model.filters.Filter", "name column taps reading_range"),
     "Sampling": Entry("model.sampling.Sampling", "period phase"),
     "Dynamics": Entry("model.dynamics.Dynamics", "step_responses delays period warm_up"),
+    "WarmStart": Entry(
+        "model.warm_start.WarmStart",
+        "columns origins scales covariances variances errors weights priors signal spacing "
+        "longest_runs",
+    ),
     "Predictor": Entry(
         "model.predictor.Predictor",
         "system training_range provenance columns categories lags baseline calibration targets "
-        "validity filters sampling dynamics",
+        "validity filters sampling dynamics warm_starts",
     ),
     "SoftSensor": Entry(
         "online.sensor.SoftSensor",

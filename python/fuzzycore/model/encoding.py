@@ -50,7 +50,8 @@ class Encoding:
     """The inputs are the columns but `baseline`, in order, each by lag and then by category.
 
     A column's filters follow its lags. With `gaps`, the user's rows may lack values. No input
-    comes from the `unused` columns, and the `current` ones are read in the row itself.
+    comes from the `unused` columns, and the `current` ones are read in the row itself. `numbers`
+    are the columns that inputs come from, other than those of categories.
     """
 
     def __init__(
@@ -93,6 +94,9 @@ class Encoding:
         self.unused = frozenset(self.columns) - read - {baseline}
         now = {self.columns[source.column] for source in self.sources if not source.lag}
         self.current = tuple(name for name in self.columns if name in now or name == baseline)
+        self.numbers = tuple(
+            name for name in self.columns if name in read and name not in categories
+        )
         reaches = (checks.whole("taps", len(own.taps), 1, MAX_LAG) - 1 + MAX_GAP for own in filters)
         self.max_lag = max([0, *(source.lag for source in lagged), *reaches])
 

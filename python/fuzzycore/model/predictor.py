@@ -22,6 +22,7 @@ from .rows import Rows
 from .sampling import Sampling
 from .system import FuzzySystem
 from .validity import FAULTS, UNKNOWN_RANGE, ColumnValidity, Validity, WildValueWarning
+from .warm_start import WarmStart
 
 BLOCK_VALUES = 1 << 18  # of the system's inputs, held at a time
 FEW_VALUES = 1 << 15  # are checked in one go, before they are predicted
@@ -63,6 +64,8 @@ class Predictor(Record):
     dynamics : Dynamics, optional
         Each input's delay, settling time, gain and step response, as `lags="auto"` found them. A
         model that has them takes NaN for a gap in the readings.
+    warm_starts : tuple of WarmStart
+        For each target, what rows in time order showed of the model's error. A sensor starts there.
 
     Raises
     ------
@@ -103,6 +106,7 @@ class Predictor(Record):
     filters: tuple[Filter, ...] = ()
     sampling: Sampling | None = None
     dynamics: Dynamics | None = None
+    warm_starts: tuple[WarmStart, ...] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.system, FuzzySystem):
@@ -122,11 +126,16 @@ class Predictor(Record):
             categories={name: tuple(texts) for name, texts in self.categories.items()},
             lags={name: tuple(lags) for name, lags in self.lags.items()},
             filters=tuple(self.filters),
+            warm_starts=tuple(self.warm_starts),
         )
         if len(self.encoding.sources) != inputs:
             raise ValueError(
                 f"the columns make {len(self.encoding.sources)} inputs, but the system has {inputs}"
             )
+        for own in self.warm_starts:
+            fits = isinstance(own, WarmStart) and {*own.columns} <= {*self.encoding.numbers}
+            if not fits or len(self.warm_starts) != len(self.targets):
+                raise ValueError("warm_starts must be a WarmStart on the columns for each target")
         if self.training_range is not None:
             self._settle(
                 training_range=checks.parameter("training_range", self.training_range, (2, inputs))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -70,13 +70,13 @@ def builtin_key(key: Any) -> Any:
 
 
 def seconds(time: Any) -> float:
-    """0 stands for an unknown time."""
+    """0 stands for an unknown time. One without a zone is taken as UTC, as the fit takes it."""
     if isinstance(time, str):
         time = datetime.fromisoformat(time)
     if time is None or time != time:
         return 0.0
     if isinstance(time, datetime):
-        return time.timestamp()
+        return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
     if isinstance(time, np.datetime64):
         return float((time - _EPOCH) / _SECOND)
     if not isinstance(time, _NUMBERS):

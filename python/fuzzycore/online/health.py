@@ -3,19 +3,21 @@
 import logging
 import math
 from collections import deque
+from dataclasses import asdict
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .alarms import TEXTS, ErrorWatch
 from .outcomes import MeasurementOutcome
+from .thresholds import ALARMS
 
 log = logging.getLogger("fuzzycore.sensor")
 log.addHandler(logging.NullHandler())
 
 WINDOW = 200
 REJECTED = frozenset(map(MeasurementOutcome, ("wild", "stuck", "invalid", "not finite")))
-ALARMS = {"limit": "adaptation is at its limit", "stuck": "the measurement is stuck"}
 
 
 class Health(NamedTuple):
@@ -41,6 +43,12 @@ class Health(NamedTuple):
         How many keys wait for a measurement.
     alarms : tuple of str
         What is wrong at present.
+    age : int or None
+        How many samples have been estimated since the latest one that is in the first four figures.
+    age_seconds : float or None
+        The same in seconds, if the samples had times.
+    span : int
+        The samples that those figures stretch over.
     """
 
     rmse: float
@@ -51,37 +59,61 @@ class Health(NamedTuple):
     outcomes: dict[str, int]
     pending: int
     alarms: tuple[str, ...]
+    age: int | None
+    age_seconds: float | None
+    span: int
 
 
 class Monitor:
     """Keeps what `Health` is made from."""
 
-    def __init__(self, saved: dict[str, Any]) -> None:
-        self.alarms = dict.fromkeys(ALARMS, False) | saved.get("alarms", {})
+    def __init__(self, saved: dict[str, Any], model_rmse: float | None) -> None:
+        self.alarms: dict[str, str] = dict(
+            saved.get("alarms", {})
+        )  # those raised, with their texts
         self.outcomes = {
             one: saved.get("outcomes", {}).get(one.value, 0) for one in MeasurementOutcome
         }
-        # For each measurement: the error, whether it was covered, and the model's own error.
+        # For each measurement: the error, whether it was covered, the model's own error, and the
+        # sample's number and time.
         self.recent = deque(saved.get("recent", np.empty(0)).tolist(), WINDOW)
+        self.watch, self.model_rmse = ErrorWatch(**saved.get("watch", {})), model_rmse
 
     def saved(self) -> dict[str, Any]:
         return {
             "alarms": dict(self.alarms),
             "outcomes": {one.value: count for one, count in self.outcomes.items() if count},
-            "recent": np.fromiter(chain.from_iterable(self.recent), float).reshape(-1, 3),
+            "recent": np.fromiter(chain.from_iterable(self.recent), float).reshape(-1, 5),
+            "watch": asdict(self.watch),
         }
 
-    def set_alarm(self, name: str, raised: bool) -> None:
-        if raised != self.alarms[name]:
-            self.alarms[name] = raised
-            level, word = (logging.ERROR, "alarm") if raised else (logging.INFO, "alarm cleared")
-            log.log(level, "%s: %s", word, ALARMS[name])
+    def set_alarm(self, name: str, raised: bool, subject: str = "") -> None:
+        if raised and name not in self.alarms:
+            self.alarms[name] = TEXTS[name].format(subject)
+            log.error("alarm: %s", self.alarms[name])
+        elif not raised and name in self.alarms:
+            log.info("alarm cleared: %s", self.alarms.pop(name))
 
-    def health(self, pending: int, checkpoint_failure: str | None) -> Health:
-        errors, hits, own = self.saved()["recent"].T
-        alarms = [text for name, text in ALARMS.items() if self.alarms[name]]
-        if checkpoint_failure:
-            alarms.append(f"the checkpoint cannot be written: {checkpoint_failure}")
+    def judge(self, error: float, correction: float, row: int, overlap: float) -> None:
+        """An alarm is cleared well below its limit, so that one fault raises it once."""
+        if "limit" in (alarms := self.alarms):  # the errors only follow from that
+            return
+        if self.model_rmse:
+            most = ALARMS.largest_correction * self.model_rmse
+            correction = min(max(correction, -most), most)
+        self.watch.add(
+            error, correction, row, overlap, "error" not in alarms and "bias" not in alarms
+        )
+        for name, level in self.watch.levels(self.model_rmse).items():
+            if level > 1 or alarms:
+                self.set_alarm(name, level > (ALARMS.clearing if name in alarms else 1))
+
+    def health(self, pending: int, failure: str | None, row: int, time: float) -> Health:
+        """`failure` is the checkpoint's, and the last two are of the latest sample."""
+        errors, hits, own, rows, times = self.saved()["recent"].T
+        alarms = list(self.alarms.values())
+        if failure:
+            alarms.append(f"the checkpoint cannot be written: {failure}")
         return Health(
             rmse=_root_mean_square(errors),
             bias=float(errors.mean()) if len(errors) else math.nan,
@@ -91,6 +123,9 @@ class Monitor:
             outcomes={one.value: count for one, count in self.outcomes.items()},
             pending=pending,
             alarms=tuple(alarms),
+            age=row - int(rows.max()) if len(rows) else None,
+            age_seconds=time - float(times.max()) if time and times.any() else None,
+            span=int(np.ptp(rows)) + 1 if len(rows) else 0,
         )
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+MOST_CLOSED = 1000
+
 
 class KeyIndex:
     """The keys that are pending or lately closed, and the number of each group."""
@@ -30,7 +32,7 @@ class KeyIndex:
         del self.pending[key]
         self.closed[key] = outcome
         self.closed.move_to_end(key)
-        while len(self.closed) > self.max_pending:
+        while len(self.closed) > min(self.max_pending, MOST_CLOSED):
             self.closed.popitem(last=False)
 
     def place(self, group: str) -> tuple[int, str | None]:
@@ -43,6 +45,12 @@ class KeyIndex:
             dropped, place = self.groups.popitem(last=False)
         self.groups[group] = place
         return place, dropped
+
+    def key_at(self, row: int) -> Any:
+        """The pending key of that row, or None."""
+        earlier = (item for item in reversed(self.pending.items()) if item[1][0] <= row)
+        key, (own, *_) = next(earlier, (None, (0,)))
+        return key if own == row else None
 
     def first_row(self) -> int:
         """The earliest that may be estimated again."""

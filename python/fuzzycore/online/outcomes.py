@@ -23,6 +23,8 @@ class Flag(IntFlag):
         The estimate is at `max_adaptation`, `max_correction` or `limits`.
     PHYSICAL, HELD
         The estimate is the physical one, or the last good one.
+    OFF_PERIOD, WARMING_UP
+        For a model with dynamics: the sample is not one period after the last, or follows a stop.
     """
 
     MISSING = kernels.active.MISSING
@@ -35,6 +37,8 @@ class Flag(IntFlag):
     OUTPUT_LIMIT = kernels.active.OUTPUT_LIMIT
     PHYSICAL = kernels.active.PHYSICAL
     HELD = kernels.active.HELD
+    OFF_PERIOD = kernels.active.OFF_PERIOD
+    WARMING_UP = kernels.active.WARMING_UP
 
 
 class Estimate(NamedTuple):
@@ -68,6 +72,8 @@ class MeasurementOutcome(StrEnum):
         It was learned; for a step, the sensor jumped to it.
     OUTLIER, STUCK, NOT_FINITE
         It was rejected as "wild", as a stuck gauge's, or because the update overflowed.
+    HELD
+        It only repeats the analyser's last result, which has been counted.
     INVALID
         It was not a valid reading, and the key still waits.
     BAD_INPUTS, FROZEN
@@ -83,6 +89,7 @@ class MeasurementOutcome(StrEnum):
     NOT_FINITE = "not finite"
     BAD_INPUTS = "bad inputs"
     FROZEN = "frozen"
+    HELD = "held"
     INVALID = "invalid"
     UNKNOWN = "unknown"
     REPEATED = "repeated"
@@ -100,6 +107,8 @@ _REMEDIES = {
     Flag.NO_RULE: "no rule fires",
     Flag.PHYSICAL: "fell back to the physical estimate",
     Flag.HELD: "fell back to the last good value, if any",
+    Flag.OFF_PERIOD: "the time since the last sample is not the period of the model",
+    Flag.WARMING_UP: "warming up after a stop",
     Flag.ADAPTATION_LIMIT: "alarm: adaptation is at its limit",
     Flag.CORRECTION_LIMIT: "the correction is at its limit",
     Flag.OUTPUT_LIMIT: "the output is at its limit",

@@ -13,9 +13,10 @@ from ..model.no_rule import NoRuleWarning
 from ..model.predictor import Predictor
 from ..model.readings import widened
 from ..model.validity import compile_check
+from ..model.warm_start import Covariance, WarmStart
 from . import thresholds
 from .settings import SensorSettings
-from .thresholds import INPUT_STUCK_RUNS, LARGEST, Regression
+from .thresholds import INPUT_STUCK_RUNS, LARGEST
 
 
 class SensorPlan:
@@ -28,7 +29,11 @@ class SensorPlan:
         self.baseline = predictor.columns.index(predictor.baseline) if predictor.baseline else -1
         self.stop_time = settings.stop_time or 0.0
         self.ranges, known = predictor.input_ranges
-        self.columns = _column_ranges(settings, self.ranges, known)
+        warm = predictor.warm_starts[self.output] if predictor.warm_starts else None
+        self.columns = _column_ranges(settings, self.ranges, known, warm)
+        self.warm, observed = warm, predictor.validity.targets[self.output].observed
+        is_known = observed is not None and math.isfinite(observed[1])
+        self.measured_range = np.array(observed if is_known else (0.0, 0.0))
         validity = [
             own.overruled(settings.input_limits.get(name))
             for name, own in zip(predictor.columns, predictor.validity.columns, strict=True)
@@ -36,7 +41,9 @@ class SensorPlan:
         self.validity = compile_check(validity)
         self.target_validity = compile_check([predictor.validity.targets[self.output]])
         self._plan_limits(settings)
-        self._plan_filters(predictor, known)
+        self._plan_history(predictor)
+        self._plan_basis(predictor, warm)
+        self._plan_filters(warm)
 
     def _plan_limits(self, settings: SensorSettings) -> None:
         self.outputs, error = _probe(settings.model, self.ranges, self.output)
@@ -46,7 +53,7 @@ class SensorPlan:
         else:
             self.unit = max(error, 1e-6 * spread) or 1.0
             reach = max(3 * spread, 100 * self.unit)
-        self.known_error = 0.0 if error is None else self.unit * self.unit
+        self.model_rmse = self.unit / thresholds.INTERVAL.mean_absolute if error else None
         self.limits = SimpleNamespace(
             least=settings.limits[0],
             most=settings.limits[1],
@@ -56,8 +63,8 @@ class SensorPlan:
             initial=math.nan if settings.model.baseline else float(np.median(self.outputs)),
         )
 
-    def _plan_filters(self, predictor: Predictor, known: Array) -> None:
-        system, sources = predictor.system, predictor.encoding.sources
+    def _plan_history(self, predictor: Predictor) -> None:
+        sources, dynamics = predictor.encoding.sources, predictor.dynamics
         self.sources = kernels.struct_array("InputSource", len(sources))
         for field in ("column", "lag", "category"):
             self.sources[field] = [getattr(source, field) for source in sources]
@@ -66,27 +73,58 @@ class SensorPlan:
         self.sources["taps"] = counts = np.array([len(own) for own in taps])
         self.sources["lag"] += [len(own) for own in filters] - counts
         self.sources["first_tap"] = counts.cumsum() - counts
-        self.taps, sampling = np.concatenate([*taps, [0.0]]), predictor.sampling
-        self.longest_gap = (MAX_GAP + 1.5) * sampling.period if sampling else math.inf
-        numbers = [q for q, source in enumerate(sources) if source.category < 0 and known[q]]
-        sloped = sorted(numbers, key=lambda q: sources[q].lag)[: kernels.active.MOST_SLOPES]
-        self.sloped, self.smoothing = np.array(sloped, np.intp), np.array(thresholds.SMOOTHING)
-        self.shares = min(system.n_rules, thresholds.MOST_SHARES)
+        self.taps, self.longest_gap = np.concatenate([*taps, [0.0]]), MAX_GAP
+        self.period = predictor.sampling.period if predictor.sampling else 0.0
+        self.warm_up = 0 if dynamics is None else dynamics.warm_up
+        self.reach = max(predictor.encoding.max_lag, kernels.active.REACH)
+
+    def _plan_basis(self, predictor: Predictor, warm: WarmStart | None) -> None:
+        """Without a warm start, a range stands for four standard deviations."""
+        system, active = predictor.system, kernels.active
+        self.shares = min(system.n_rules, active.MOST_SHARES)
         rank = np.argsort(np.argsort(system.consequents[:, self.output], kind="stable"))
         self.pool = (rank * self.shares // system.n_rules).astype(np.intp)
-        sizes = (1, 1, kernels.active.GROUP_SLOTS, self.shares, len(sloped))
-        self.filter_priors = np.repeat(thresholds.PRIORS, sizes, axis=1)
-        self.process_noise = np.repeat(thresholds.PROCESS_NOISE, sizes, axis=1)
-        moves = kernels.active.TRENDS * len(sloped)
-        self.regression_priors = [_prior(one, moves) for one in thresholds.REGRESSIONS]
-        self.localities = [one.locality for one in thresholds.REGRESSIONS]
-        self.features = len(self.regression_priors[-1])  # it has them all
+        names = warm.columns if warm else predictor.encoding.numbers[: active.MOST_SLOPES]
+        self.sloped = np.array(list(map(predictor.columns.index, names)), np.intp)
+        own = self.columns[self.sloped]
+        origins = np.r_[np.median(self.outputs), own["initial"]]
+        spread = np.ptp(self.measured_range if predictor.baseline else self.outputs)
+        scales = np.r_[
+            spread / 4 or self.unit, np.where(np.isinf(own["low"]), np.inf, own["span"] / 4)
+        ]
+        if predictor.baseline:
+            origins[0] = np.mean(self.measured_range)
+        origins, scales = (warm.origins, warm.scales) if warm else (origins, scales)
+        self.origin, self.scale = origins[0], scales[0]
+        self.origins, self.inverse_scales = origins[1:].copy(), 1 / scales[1:]
 
-
-def _prior(one: Regression, moves: int) -> Array:
-    """In the order of `gather_features` in fuzzycore/online/adaptation.pxd."""
-    kinds = one.model, one.change, one.mean, one.change, one.move
-    return np.repeat(np.array(kinds, float), (6, 3, 2, 2, moves if one.move else 0))
+    def _plan_filters(self, warm: WarmStart | None) -> None:
+        """The weights are in the order of `fill_row` in fuzzycore/online/adaptation.pxd."""
+        active, kinds, slopes = kernels.active, thresholds.FILTERS, len(self.sloped)
+        sizes = 1, 1, active.GROUP_SLOTS, 1, self.shares, slopes, (active.WINDOWS - 1) * slopes
+        gain, corrects = sum(sizes[:3]), np.array([own.corrects for own in kinds])
+        self.priors = np.repeat(np.array([own.priors for own in kinds], float), sizes, axis=1)
+        self.starts, drifts = np.zeros_like(self.priors), np.array([own.drift for own in kinds])
+        self.starts[~corrects, gain] = -self.scale
+        covariances = np.array([own.covariance for own in kinds], float)
+        square = min(self.unit * self.unit, LARGEST)
+        self.variances = np.where(corrects, square, square + min(self.scale, LARGEST**0.5) ** 2)
+        self.first_losses = self.variances.copy()
+        if warm:
+            fitted, means = slice(-len(warm.weights), None), slice(gain + 1 + self.shares, None)
+            self.priors[fitted] = np.repeat(thresholds.Variances(), sizes)
+            self.starts[fitted, [1, gain]] = self.scale * warm.weights[:, :2]
+            self.starts[fitted, means] = self.scale * warm.weights[:, 2:]
+            self.priors[fitted, gain], self.priors[fitted, means] = (
+                warm.priors[:, 1],
+                warm.priors[:, 2:],
+            )
+            covariances[fitted], drifts[fitted] = warm.covariances, thresholds.DRIFT
+            self.variances[fitted] = self.scale**2 * warm.variances
+            self.first_losses[fitted] = self.scale**2 * warm.errors
+        self.process_noise = self.priors * drifts[:, None]
+        fields = dict(zip(Covariance._fields, covariances.T, strict=True))
+        self.covariances = kernels.struct_array("Covariance", len(kinds), **fields)
 
 
 def _probe(predictor: Predictor, ranges: Array, output: int) -> tuple[Array, float | None]:
@@ -105,7 +143,9 @@ def _probe(predictor: Predictor, ranges: Array, output: int) -> tuple[Array, flo
     return outputs, float(scale * calibration.scores[:, output].mean())
 
 
-def _column_ranges(settings: SensorSettings, ranges: Array, known: Array) -> Array:
+def _column_ranges(
+    settings: SensorSettings, ranges: Array, known: Array, warm: WarmStart | None
+) -> Array:
     predictor, inf = settings.model, math.inf
     columns = kernels.struct_array(
         "ColumnRange", len(predictor.columns), low=-inf, high=inf, least=-LARGEST, most=LARGEST,
@@ -132,6 +172,8 @@ def _column_ranges(settings: SensorSettings, ranges: Array, known: Array) -> Arr
     for own, name, valid in zip(
         columns, predictor.columns, predictor.validity.columns, strict=True
     ):
+        run = warm.longest_runs.get(name, 0) if warm else 0
+        own["longest_run"] = thresholds.STUCK_MARGIN * run if run < thresholds.SETTING_RUN else inf
         own["is_unused"] = name in predictor.encoding.unused
         if name == predictor.baseline:
             own["stuck_runs"] = INPUT_STUCK_RUNS

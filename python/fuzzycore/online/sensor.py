@@ -1,13 +1,13 @@
 """SoftSensor: a model that runs in the plant and learns from measurements as they arrive."""
 
 import logging
-import threading
 from typing import Any, Self
 
 from .. import kernels
 from ..formats.atomic import PathLike
 from ..model import checks
 from ..model.encoding import label
+from . import locks
 from .arguments import builtin_key, number, readings, seconds
 from .health import REJECTED, Health, Monitor, log
 from .keys import KeyIndex
@@ -18,7 +18,12 @@ from .state import SensorState
 
 _OK = Flag(0)
 _OUTCOMES = [MeasurementOutcome[name] for name in kernels.enum_members("OUTCOME_")]
-_LEARNED, _STEP, _STUCK, _FROZEN = map(MeasurementOutcome, ("learned", "step", "stuck", "frozen"))
+_LEARNED, _STEP, _STUCK = map(MeasurementOutcome, ("learned", "step", "stuck"))
+_OUTLIER, _BAD_INPUTS = MeasurementOutcome.OUTLIER, MeasurementOutcome.BAD_INPUTS
+_ROUTINE = frozenset(map(MeasurementOutcome, ("learned", "frozen", "held")))  # and not logged
+_UNSCORED = REJECTED | {MeasurementOutcome.HELD}
+
+_OVERDUE, _REPLACED = kernels.active.ALARM_OVERDUE, kernels.active.ALARM_REPLACED
 
 
 class SoftSensor(SensorSettings):
@@ -35,7 +40,7 @@ class SoftSensor(SensorSettings):
     checkpoint_every : float
         Seconds between writes, which happen in another thread and only after a change.
     method : {"kalman", "ols-bp", "pi"}
-        How it adapts: by Kalman filters and regressions, by the type-3 paper's online solver, or
+        How it adapts: by kriging and Kalman filters, by the type-3 paper's online solver, or
         by PI compensation.
     output : str, optional
         Which to estimate, if the model has several.
@@ -49,8 +54,9 @@ class SoftSensor(SensorSettings):
         (low, high) by column, in place of the model's valid ranges.
     stop_time : float, optional
         The seconds of a stop over which the fast bias falls to 1/e. By default, ten samples' time.
-    max_pending : int
-        A key expires once so many newer keys have been estimated.
+    max_pending : int, optional
+        A key expires once so many newer keys have been estimated. By default 20,000, or fewer for a
+        model with over 100 columns.
     max_groups : int
         Beyond so many groups, the one unmeasured for longest is forgotten.
     state : dict, optional
@@ -79,6 +85,7 @@ class SoftSensor(SensorSettings):
     """
 
     _checkpoints: Any = None
+    _alarms: int  # as the kernel last had them
     _learning: bool
     _monitor: Monitor
     _status: str  # of the last estimate with a key, so that only changes are logged
@@ -97,7 +104,7 @@ class SoftSensor(SensorSettings):
         max_adaptation: float | None = None,
         input_limits: Any = None,
         stop_time: float | None = None,
-        max_pending: int = 1000,
+        max_pending: int | None = None,
         max_groups: int = 1000,
         state: dict[str, Any] | None = None,
     ) -> None:
@@ -107,7 +114,7 @@ class SoftSensor(SensorSettings):
             stop_time=stop_time, max_pending=max_pending, max_groups=max_groups,
         )  # fmt: skip
         every = checks.real("checkpoint_every", checkpoint_every, 0, 1e6)
-        self._plan, self._lock = SensorPlan(self), threading.RLock()
+        self._plan, self._lock = SensorPlan(self), locks.new_lock()
         self._is_numeric = not self.model.categories
         self._changes = self._written = 0
         self._start(state)
@@ -127,7 +134,7 @@ class SoftSensor(SensorSettings):
         group : str or int, optional
             The product or grade, which has a bias of its own.
         time : datetime or float, optional
-            When the sample was taken, so that stops are seen. A number is in seconds.
+            When the sample was taken, for stops and for `observe_at`. A number is in seconds.
 
         Returns
         -------
@@ -168,6 +175,8 @@ class SoftSensor(SensorSettings):
                     keys.row = row
                     if row - keys.oldest >= self.max_pending:
                         keys.expire()
+                if kernel.alarms != self._alarms:
+                    self._raise_alarms(status)
                 if status != self._status:
                     self._status = status
                     level = logging.INFO if flags in (_OK, Flag.OUTSIDE) else logging.WARNING
@@ -213,11 +222,53 @@ class SoftSensor(SensorSettings):
             else:
                 outcome = self._learn(*waiting, value, row)
                 self._keys.close(key, "repeated")
-            self._monitor.outcomes[outcome] += 1
-            self._changes += 1
-            if outcome is not _LEARNED and outcome is not _FROZEN:
-                log.warning("measurement %r for %r: %s", measured, key, outcome.value)
+            return self._count(outcome, measured, key)
+
+    def observe_at(self, time: Any, measured: Any, *, valid: bool = True) -> MeasurementOutcome:
+        """Take a measurement by the time at which its sample was taken, as a laboratory gives it.
+
+        Parameters
+        ----------
+        time : datetime or float
+            It belongs to the nearest estimate that had a key and a `time`, if that is within two
+            usual steps.
+        measured : float
+        valid : bool
+            As for `observe`.
+
+        Returns
+        -------
+        MeasurementOutcome
+            As for `observe`. It is "unknown" if no estimate is near that time.
+
+        Raises
+        ------
+        ValueError
+            If `time` is not a time.
+        """
+        with self._lock:
+            keys, taken = self._keys, seconds(time)
+            first = min(max(keys.row + 1 - self.max_pending, 1), keys.row)
+            row = self._arrays.row_at(taken, range(first, keys.row + 1)) if taken else None
+            if row is not None and (key := keys.key_at(row)) is not None:
+                return self.observe(key, measured, valid=valid)
+            outcome = "unknown" if not row else "expired" if row < first else "repeated"
+            return self._count(MeasurementOutcome(outcome), measured, time)
+
+    def _count(self, outcome: MeasurementOutcome, measured: Any, key: Any) -> MeasurementOutcome:
+        self._monitor.outcomes[outcome] += 1
+        self._changes += 1
+        if outcome not in _ROUTINE:
+            log.warning("measurement %r for %r: %s", measured, key, outcome.value)
         return outcome
+
+    def _raise_alarms(self, status: str = "") -> None:
+        """Those that the kernel keeps watch for."""
+        self._alarms, monitor = self._kernel.alarms, self._monitor
+        monitor.set_alarm(
+            "overdue", bool(self._alarms & _OVERDUE) and "stuck" not in monitor.alarms
+        )
+        monitor.set_alarm("replaced", bool(self._alarms & _REPLACED), status)
 
     def _learn(
         self, row: int, group: str | None, record: bytes, value: float, x: Any
@@ -238,9 +289,15 @@ class SoftSensor(SensorSettings):
                 return MeasurementOutcome.NOT_FINITE
             monitor.set_alarm("limit", kernel.accepted != value)
         monitor.set_alarm("stuck", outcome is _STUCK)
-        if outcome not in REJECTED and (error := kernel.value - value) == error:
-            covered = kernel.low <= value <= kernel.high
-            monitor.recent.append((error, covered, kernel.unadapted - value))
+        if kernel.alarms != self._alarms:
+            self._raise_alarms()
+        if outcome not in _UNSCORED and (error := kernel.value - value) == error:
+            covered, own = kernel.low <= value <= kernel.high, kernel.unadapted - value
+            monitor.recent.append((error, covered, own, row, time))
+            if outcome is not _BAD_INPUTS:
+                monitor.judge(error, own, row, kernel.overlap)
+        elif outcome is _OUTLIER:  # many of them are an error that has grown
+            monitor.judge(kernel.value - value, monitor.watch.correction, row, kernel.overlap)
         return outcome
 
     def health(self) -> Health:
@@ -253,7 +310,13 @@ class SoftSensor(SensorSettings):
         """
         with self._lock:
             failure = self._checkpoints and self._checkpoints.failure
-            return self._monitor.health(len(self._keys.pending), failure)
+            pending, row = len(self._keys.pending), self._keys.row
+            return self._monitor.health(pending, failure, row, self._arrays.time_of(row))
+
+    @property
+    def alarms(self) -> tuple[str, ...]:
+        """What is wrong at present, as in `health` but for the checkpoint. It is quick to read."""
+        return tuple(self._monitor.alarms.values())
 
     def group_biases(self) -> dict[str, float]:
         """Read what each group adds to the estimate, beside what all of them share.
@@ -305,9 +368,12 @@ class SoftSensor(SensorSettings):
     def reset(self) -> None:
         """Go back to the offline model. Pending keys still wait."""
         with self._lock:
-            self._arrays.reset()
+            self._arrays.reset(self._keys.row)
+            self._kernel.refresh()
             self._keys.groups.clear()
-            self._monitor = Monitor({"outcomes": self._monitor.outcomes})
+            for name in list(self._monitor.alarms):
+                self._monitor.set_alarm(name, False)
+            self._monitor = Monitor({"outcomes": self._monitor.outcomes}, self._plan.model_rmse)
             if self._method:
                 self._method.reset()
             self._note("reset to the offline model")
@@ -319,7 +385,7 @@ class SoftSensor(SensorSettings):
             return vars(self)["state"]
         with self._lock:
             keys = self._keys
-            first = max(keys.first_row() - max(self.model.encoding.max_lag, 1), 0)
+            first = max(keys.first_row() - self._plan.reach, 0)
             records = [record for _, _, record in keys.pending.values()]
             return {
                 **self._arrays.saved(range(first, keys.row + 1), len(keys.groups), records),
@@ -400,7 +466,7 @@ class SoftSensor(SensorSettings):
 
     def _start(self, state: dict[str, Any] | None) -> None:
         keys, method = KeyIndex(self.max_pending, self.max_groups), None
-        rows = self.max_pending + self.model.encoding.max_lag + 2
+        rows = self.max_pending + self._plan.reach + 2
         groups = max(self.max_groups, len(state["groups"]) if state else 0)
         arrays = SensorState(self._plan, rows, groups)
         if self.method != "kalman":
@@ -415,7 +481,11 @@ class SoftSensor(SensorSettings):
         self._keys, self._arrays, self._method = keys, arrays, method
         self._kernel = kernels.active.Sensor(self.model.system._engine, self._plan, arrays)
         self._learning = saved.get("learning", True)
-        self._monitor = Monitor(saved)
+        self._monitor = monitor = Monitor(saved, self._plan.model_rmse)
+        self._alarms = _OVERDUE * ("overdue" in monitor.alarms)
+        self._alarms = self._kernel.alarms = self._alarms | _REPLACED * (
+            "replaced" in monitor.alarms
+        )
         self._status = "ok"
         self._texts: dict[tuple[int, bytes], tuple[str, Flag]] = {}
 

@@ -10,6 +10,7 @@ from ..model.validity import read_limits
 
 METHODS = ("kalman", "ols-bp", "pi")
 MOST_KEPT = 1_000_000  # pending keys, or groups
+PENDING, PENDING_READINGS = 20_000, 2_000_000  # by default: keys, and the readings kept for them
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -40,6 +41,10 @@ class SensorSettings(Record):
             )
         if given["output"] is None and len(predictor.targets) == 1:
             given["output"] = predictor.targets[0]
+        if given["max_pending"] is None:
+            given["max_pending"] = min(
+                max(PENDING_READINGS // len(predictor.columns), 1000), PENDING
+            )
         numbers = [name for name in predictor.columns if name not in predictor.categories]
         self._settle(
             model=predictor,

@@ -9,16 +9,27 @@ streams and on the first halves of the public ones.
 from types import SimpleNamespace
 from typing import NamedTuple
 
+from ..model.warm_start import Covariance
+
 LARGEST = 1e150  # of a reading, so that its square is finite
 INPUT_STUCK_RUNS = 10  # usual runs of one value that make an input stuck
 # How many ranges outside its range an input is plausible, for a fitted and a hand-written system.
 FITTED_MARGIN, WRITTEN_MARGIN = 1, 3
 ZERO_MARGIN = 0.25  # an exact 0 that is more ranges than this outside is a dropout
-MOST_SHARES = 32  # beyond this, rules with neighbouring consequents shift together
+DRIFT = 3e-4  # the share of its prior that a weight's variance gains at each measurement
+SETTING_RUN = 30  # an input that stood still for so long in training is a setting, and never stuck
+STUCK_MARGIN = 2  # times the longest run in training, up to which an input is never stuck
 
 SCREEN = SimpleNamespace(
     run_rate=0.05,  # of the usual length of a run of equal readings
     outside=0.05,  # the share of its range beyond which an input is outside the training data
+    extension=0.25,  # and by which that range grows past a reading that a measurement bears out
+    plausible_jump=1,  # ranges from the last good reading, within which one is believed anywhere
+    dropout_jump=0.25,  # and within which a 0 is
+    replaced_count=30,  # samples in a row with a bad reading, that raise an alarm
+    confirming_count=3,  # measurements in a row that bear out a new operating point
+    confirming_share=0.5,  # each must leave less than this share of the error without them
+    confirming_errors=3,  # or be within so many mean absolute errors
     collapse=0.02,  # a physical estimate is suspect below this share of the last
     surge=1e3,  # or above this multiple of it
     collapse_reach=25,  # units from the last, within which a collapsed one is still used
@@ -26,6 +37,8 @@ SCREEN = SimpleNamespace(
 )
 OUTLIERS = SimpleNamespace(
     largest=LARGEST,
+    held_share=0.75,  # where more of the runs of one value last, a repeat is a held value
+    known_runs=3,  # as it is before so many runs have ended
     stuck_runs=4,  # usual runs of one value that make the measurement stuck
     coarse_run=1.5,  # a gauge whose usual run is shorter should not repeat itself
     repeat_z=2,  # and beyond this, a repeat from it is an outlier
@@ -35,10 +48,10 @@ OUTLIERS = SimpleNamespace(
     peak_decay=0.7,  # what is left of that peak after each measurement
     near_estimate=4,  # mean absolute errors from the estimate, within which nothing is an outlier
     signal_rate=0.001,  # of the measurements' mean, variance and mean square change
+    known_signal=30,  # measurements that a warm start counts for in those
     smooth_count=10,  # after so many measurements, a signal is smooth
     smooth_ratio=0.5,  # if its mean square change is below this share of its variance
-    upset_reach=2.5,  # a smooth signal's jump may be real within so many of its standard deviations
-    lasting_upset_reach=8,  # or so many, once earlier jumps have lasted
+    upset_reach=16,  # a smooth signal's jump may be real within so many of its standard deviations
     returned=0.3,  # a jump came back if the next measurement is within this share of its start
     lasted=0.5,  # and lasted if it is within this share of its end
     fewest_returns=-2,  # the bounds of the count of jumps that came back, less the others
@@ -52,16 +65,31 @@ STEPS = SimpleNamespace(
     earlier_share=0.15,  # and the first is this share of it
 )
 INTERVAL = SimpleNamespace(
-    scale_rate=0.08,  # of the mean absolute error
+    scale_rate=0.08,  # of the recent mean absolute error
+    usual_rate=0.002,  # and of the usual one
+    recent_share=0.8,  # of the expected error, if each measurement precedes the next estimate
+    recent_overlap=3,  # halved when so many arrive between an estimate and its own
     largest_error=20,  # an error counts for at most so many times that mean
     error_floor=0.01,  # which for this purpose is at least so many units
     scale_floor=1e-9,  # and for the interval's width, so many
-    factor_rate=0.08,  # the step in the logarithm of the half-width over that mean
+    factor_rate=0.015,  # the step in the logarithm of the half-width over the expected error
+    first_factor_rate=0.15,  # over the root of the count, while that is more
     least_log_factor=-5,
     most_log_factor=4,
     known_count=5,  # scored measurements from which the experts' errors are known
     unknown_change=5,  # until then, the units from one measurement to the next
     mean_absolute=0.8,  # a normal error's, over its standard deviation
+    stale=1.2,  # times the model's own error is expected once measurements have ceased
+    widest=0.49,  # half-width, as a share of the range of all measurements
+)
+SCHEDULE = SimpleNamespace(
+    waits=3,  # a measurement is overdue after so many times the longest recent wait
+    slack=10,  # and so many further samples
+    known_count=3,  # before so many have arrived
+    first_wait=1500,  # it is never overdue within so many samples
+    decay=0.98,  # of the longest wait, at each arrival
+    growth=2,  # and the most that it is multiplied by
+    fade=3,  # times the wait that is overdue, over which the correction then falls to 1/e
 )
 FALLBACK = SimpleNamespace(
     least_count=3,  # measured samples in a row with bad inputs, from which it is used
@@ -73,83 +101,91 @@ FALLBACK = SimpleNamespace(
     sharpness=4,  # the last measurement's odds are the ratio of those errors to this power
 )
 GATES = SimpleNamespace(
-    screen=SCREEN, outliers=OUTLIERS, steps=STEPS, interval=INTERVAL, fallback=FALLBACK
+    screen=SCREEN,
+    outliers=OUTLIERS,
+    steps=STEPS,
+    interval=INTERVAL,
+    fallback=FALLBACK,
+    schedule=SCHEDULE,
 )
 
 TUNING = SimpleNamespace(
-    scaled_edge=2,  # an input's training range is scaled to plus or minus this
-    scaled_limit=10,  # and the input is clipped to this
+    scaled_limit=20,  # standard deviations, to which a reading is clipped for the slopes
     # The filters
     persistence=0.99,  # of the fast bias, from one measurement to the next
     huber=3,  # the z beyond which a measurement counts for less
-    noise_rate=0.01,
-    noise_cap=25,  # a square counts for at most so many times the variance of the noise
-    noise_floor=0.01,  # the least standard deviation of the noise, in units
+    noise_rate=0.02,  # of the variance of the residuals
+    noise_cap=25,  # a square counts for at most so many times its variance
+    noise_floor=0.01,  # the least standard deviation of an innovation, in units
     noise_count=8,  # before so many measurements, that is 1
-    step_loss=0.1,  # the share of a step's square that is added to the model's loss
-    step_group_run=3,  # a step within so many measurements of a new group is that group's
+    step_group_run=2,  # a step within so many measurements of a new group is that group's
     step_fast_share=0.75,  # of any other, this goes to the fast bias and the rest to the level
     largest_jump=1e6,  # of a weight's variance, at a step or a stop
-    # The regressions
-    growth=1.0002,  # of their variances in a step
-    variance_floor=1e-8,  # of their noise, over the unit's square and over their own variance
-    slow_mean_rate=0.005,  # of the measurements' two moving means
-    fast_mean_rate=0.1,
-    most_ahead=3,  # usual delays over which the last change is extrapolated
-    # The average of the experts
-    loss_rate=0.03,  # of their recent mean square errors
-    long_rate=0.001,  # of their longer record
-    long_weight=10,  # of that beside the recent one
-    sharpness=10,  # an expert's weight is its loss to minus this power
-    sharpness_rate=0.5,  # which starts at 1, and rises by this for each scored measurement
-    stray_cap=30,  # an expert pays at most so many times its loss for straying
-    first_weight=0.7,  # the most that the last measurement has, before any expert is scored
-    first_reach=4,  # halved where its square gap from the filter is so many of the model's
+    # Their average
+    loss_rate=0.08,  # of their recent mean square errors
+    long_rate=0.002,  # of their longer record
+    sharpness=2,  # a filter's share goes as the first to minus this power
+    long_sharpness=20,  # times the second to minus this one
+    sharpness_count=500,  # which is half way there after so many measurements
+    prior_count=4,  # measurements that the errors expected at the start count for
     upset_count=10,  # after so many scored measurements
     upset_ratio=4,  # square errors beyond so many times the usual count for less
-    step_ratio=8,  # and beyond so many for less still, if a step came after the estimate
-    # Stops, and measurements that cease
+    # Stops
     timing_rate=0.05,  # of the usual delay and the usual period
     timing_cap=3,  # one counts for at most so many times the usual
     idle_steps=3,  # periods of slack before time counts as a stop
     stop_periods=10,  # the default `stop_time`
-    overdue_delays=3,  # a measurement is overdue after so many usual delays
-    overdue_steps=5,  # and so many further steps
-    fade_delays=20,  # usual delays over which the estimate then fades to 1/e
 )
 
 
 class Variances(NamedTuple):
-    """For each kind of weight in a filter."""
+    """For each kind of weight in a filter, over the variance of its residuals."""
 
-    fast: float
-    level: float
-    group: float
-    rule: float
-    slope: float
-
-
-class Regression(NamedTuple):
-    """The prior variances of a regression's weights, by the kind of feature."""
-
-    model: float  # the model and the filters
-    change: float  # from one measurement to the next
-    mean: float  # the way back to the measurements' moving means
-    move: float  # of the inputs; 0 leaves them out
-    locality: float  # how far it discounts samples while its errors are large
+    fast: float = 0.1
+    level: float = 1
+    group: float = 1
+    gain: float = 0.01  # on the model's estimate
+    rule: float = 0.03
+    slope: float = 0.01  # on a present reading
+    earlier: float = 0.003  # on the mean of earlier readings
 
 
-PRIORS = [Variances(1, 4, 4, 0.1, 0.1), Variances(4, 4, 4, 1, 1), Variances(100, 4, 10, 1, 1)]
-PROCESS_NOISE = [
-    Variances(2e-3, 2e-4, 1e-4, 1e-5, 1e-5),
-    Variances(5e-2, 1e-3, 1e-3, 1e-3, 1e-3),
-    Variances(10, 1e-2, 1e-2, 1e-2, 1e-2),
+class Filter(NamedTuple):
+    """One that needs no training rows."""
+
+    corrects: bool  # the model, or else does without it
+    covariance: Covariance
+    priors: Variances = Variances()
+    drift: float = DRIFT
+
+
+WHITE = Covariance(1, 0, 1)
+FILTERS = [  # the first also serves a frozen sensor; a warm start takes the place of the last four
+    Filter(True, WHITE, Variances(fast=10, gain=1e-3, rule=0.1, slope=0.1, earlier=0), 2e-4),
+    Filter(True, Covariance(100, 0, 3e-3), Variances(gain=0.1, slope=3e-3, earlier=1e-3)),
+    Filter(False, Covariance(200, 0, 1e-3), Variances(slope=1e-3, earlier=1e-3)),
+    Filter(False, Covariance(30, 1, 1e-5)),
+    Filter(True, Covariance(20, 0, 0.5), Variances(group=4, rule=1, slope=1, earlier=1e-4), 1e-3),
+    Filter(True, Covariance(6, 0, 0.2)),
+    Filter(False, Covariance(4, 1, 1e-4), Variances(slope=0.1, earlier=0.1)),
+    Filter(False, Covariance(3, 2, 1e-4)),
 ]
-REGRESSIONS = [  # the last three leave the model out, which helps where it is poor
-    Regression(1, 1, 0.05, 0, 0.5),
-    Regression(1, 1, 0.05, 2, 0.5),
-    Regression(0, 3, 0.05, 0, 0.5),
-    Regression(0, 2, 0.05, 0.05, 0.5),
-    Regression(0, 0.5, 0.05, 4, 0),
-]
-SMOOTHING = (1, 1, 1, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2)  # down the inputs' chain of lags
+
+ALARMS = SimpleNamespace(
+    known_count=50,  # measurements, from which the usual error is known
+    fewest_count=10,  # and from which the correction is judged, for a model with calibration
+    recent_rate=0.02,  # of the recent errors; it is lower as far as estimates overlap
+    usual_rate=0.002,
+    largest_error=5,  # an error counts for at most so many usual ones
+    error=2.2,  # times the usual, beyond which the recent RMSE raises an alarm
+    bias=1.3,  # and the recent mean error
+    correction_rate=0.01,  # of the measurement less the model, for each sample since the last
+    most_rate=0.1,  # and at most, for one measurement
+    slow_share=0.33,  # of that rate, for its slow mean
+    lasting_share=0.2,  # and for its mean square
+    correction=4,  # times the model's RMSE at the start, beyond which a correction is large
+    largest_correction=10,  # times that RMSE, for which one measurement counts at most
+    growth=1,  # and by which it must exceed its slow mean, to be growing
+    retrain=3,  # times that RMSE, beyond which the model's own needs a new fit
+    clearing=0.6,  # of its limit, below which an alarm is cleared
+)

@@ -5,6 +5,7 @@ groups as those have slots.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,10 +13,11 @@ import numpy as np
 
 from .. import kernels
 from ..model.checks import Array
+from ..model.warm_start import WINDOW_EDGES, Covariance
 from .gates import moved
 
-TRENDS, GROUP_SLOTS = kernels.active.TRENDS, kernels.active.GROUP_SLOTS
-FAST = 0  # the first weight; then come the level, the groups, the rules and the slopes
+GROUP_SLOTS, REMEMBERED = kernels.active.GROUP_SLOTS, kernels.active.REMEMBERED
+FAST = 0  # the first weight; then come the level, the groups, the gain, the rules and the slopes
 
 
 class Kalman:
@@ -26,10 +28,6 @@ class Kalman:
 
     def add_process_noise(self, variances: Array) -> None:
         self.P = self.P + np.diag(np.clip(self.prior - self.P.diagonal(), 0, variances))
-
-    def forget(self, growth: float) -> None:
-        root = np.where(self.P.diagonal() * growth < self.prior, np.sqrt(growth), 1)
-        self.P = self.P * np.outer(root, root)
 
     def shrink(self, at: int, keep: float) -> None:
         F = np.diag(np.where(np.arange(len(self.mean)) == at, keep, 1))
@@ -47,7 +45,7 @@ class Mean:
 
     rate: float
     value: Any = 0.0
-    count: int = 0
+    count: float = 0
 
     def add(self, value: Any) -> None:
         self.count += 1
@@ -55,101 +53,87 @@ class Mean:
 
 
 class Adaptation:
-    """The filters, the regressions and their average, for a SensorPlan."""
+    """The filters and their average, for a SensorPlan."""
 
     def __init__(self, plan: Any) -> None:
-        self.plan = plan
-        self.tuning = tuning = plan.tuning
-        self.means = Mean(tuning.slow_mean_rate), Mean(tuning.fast_mean_rate)
-        self.filters = [Kalman(prior) for prior in plan.filter_priors]
-        self.regressions = [Kalman(prior) for prior in plan.regression_priors]
-        self.noise = [Mean(tuning.noise_rate) for _ in self.filters]
-        self.loss, self.long_loss = Mean(tuning.loss_rate), Mean(tuning.long_rate)
-        self.delay = Mean(tuning.timing_rate)
+        self.plan, self.tuning = plan, plan.tuning
+        self.filters = [Kalman(prior) for prior in plan.priors]
+        self.covariances = [Covariance(*own) for own in plan.covariances.tolist()]
+        t = self.tuning
+        self.noise = [Mean(t.noise_rate, own, t.prior_count) for own in plan.variances]
+        self.loss, self.long_loss = Mean(t.loss_rate), Mean(t.long_rate)
         self.past: list[SimpleNamespace] = []  # measured samples, the latest first
-        self.chain = np.empty(0)
-        self.steps = 0
+        self.readings: list[Array] = []  # standardised, the latest first
 
-    def estimate(self, model: float, shares: Array, scaled: Array, group: int) -> SimpleNamespace:
-        """A sample, with its `value`, from the model's own estimate and the sample's basis."""
-        self.steps += 1
-        self.chain = self.chain if self.steps > 1 else np.tile(scaled, (TRENDS, 1))
-        self.chain[1:] += self.plan.smoothing[1:, None] * (self.chain[:-1] - self.chain[1:])
-        self.chain[0] = scaled
-        row = np.concatenate([[1, 1], np.arange(GROUP_SLOTS) == group, shares, scaled])
-        sample = SimpleNamespace(step=self.steps, model=model, scaled=scaled, row=row, ahead=0)
-        sample.value, filtered = model, [model + f.mean @ row for f in self.filters]
-        if not self.past:
-            return sample
-        t, past, slow = self.tuning, self.past, filtered[0]
-        sample.ahead, sample.starts = (
-            sample.step - past[0].step,
-            [slow] * 2 + [past[0].measured] * 3,
-        )
-        changes = -np.diff([past[:j][-1].measured for j in range(1, 5)])
-        slope = changes[0] / max(past[0].step - past[:2][-1].step, 1)
-        ahead = min(sample.ahead / max(self.delay.value, 1), t.most_ahead)
-        sample.features = np.concatenate([
-            np.array([model, past[0].measured, *filtered[1:]]) - slow,
-            [model - past[0].model, past[0].model - past[:2][-1].model],
-            changes,
-            [mean.value - past[0].measured for mean in self.means],
-            [slope * (ahead - 1), slope - changes[0]],
-            self.plan.unit * (scaled - past[0].scaled),
-            self.plan.unit * (self.chain[:-1] - self.chain[1:]).ravel(),
-        ])  # fmt: skip
-        regressed = [
-            start + f.mean @ sample.features[: len(f.mean)]
-            for start, f in zip(sample.starts, self.regressions, strict=True)
-        ]
-        sample.experts = np.array([model, past[0].measured, *filtered, *regressed])
-        known, apart = self.plan.known_error, past[0].measured - filtered[1]
-        sample.value = filtered[1] + apart * t.first_weight * known / (
-            known + apart**2 / t.first_reach
-        )
-        if self.loss.count:
-            loss = self.loss.value + t.long_weight * self.long_loss.value
-            newness = self.loss.count**-2
-            loss += np.minimum(newness * (sample.experts - filtered[-1]) ** 2, t.stray_cap * loss)
-            loss += newness * t.long_weight * known * np.array([1, 0, 1, 1, 1, 1, 1, 0, 0, 0])
-            power = min(1 + self.loss.count * t.sharpness_rate, t.sharpness)
-            sample.value = np.average(sample.experts, weights=(loss.min() / loss) ** power)
+    def estimate(self, model: float, shares: Array, x: Array, group: int) -> SimpleNamespace:
+        """A sample, with its `value`, from the model's estimate and the sloped readings `x`."""
+        plan, limit = self.plan, self.tuning.scaled_limit
+        self.readings.insert(0, np.clip((x - plan.origins) * plan.inverse_scales, -limit, limit))
+        recent = np.array([self.readings[: lag + 1][-1] for lag in range(WINDOW_EDGES[-1])])
+        means = [recent[start:stop].mean(axis=0) for start, stop in pairwise(WINDOW_EDGES)]
+        own = [1, 1, *(np.arange(GROUP_SLOTS) == group), (model - plan.origin) / plan.scale]
+        row = np.concatenate([own, shares, *means])
+        sample = SimpleNamespace(step=len(self.readings), model=model, row=row, value=model)
+        sample.experts = None
+        if self.past:
+            found = (self._whitened(k, sample)[:2] for k in range(len(self.filters)))
+            sample.experts = model + np.array(
+                [foreseen + self._weights(k) @ row for k, (row, foreseen) in enumerate(found)]
+            )
+            sample.value = self._shares() @ sample.experts
         return sample
 
     def observe(self, sample: SimpleNamespace, measured: float) -> None:
-        t, late = self.tuning, max(self.past[0].step - sample.step, 0) if self.past else 0
+        t, shares = self.tuning, self._shares()
         floor = self.plan.unit * (t.noise_floor if len(self.past) >= t.noise_count else 1)
-        process_noise = self.plan.process_noise
-        for f, variances, noise in zip(self.filters, process_noise, self.noise, strict=True):
-            if not late:
-                f.shrink(FAST, self.tuning.persistence)
-                f.add_process_noise(variances)
-            own = 1 + late * variances[FAST]
-            innovation = measured - sample.model - f.mean @ sample.row
-            square = innovation**2 / (own + sample.row @ f.P @ sample.row)
-            unit = max(noise.value, floor**2 / (1 + variances[FAST]))
-            noise.add(min(square, t.noise_cap * unit))
-            excess = max(np.sqrt(square / unit) / self.tuning.huber - 1, 0)
-            f.correct(sample.row, measured - sample.model, own + excess)
-        if sample.ahead:
-            self._score(sample, measured)
-        for mean in self.means:
-            mean.add(measured)
-        sample.measured = measured
+        for k, (f, noise) in enumerate(zip(self.filters, self.noise, strict=True)):
+            if not self.past or sample.step >= self.past[0].step:
+                f.shrink(FAST, t.persistence)
+                f.add_process_noise(self.plan.process_noise[k])
+            row, foreseen, unforeseen = self._whitened(k, sample)
+            innovation = measured - sample.model - foreseen - self._weights(k) @ row
+            variance = unforeseen + row @ f.P @ row
+            z = abs(innovation) / np.sqrt(unit := max(noise.value * variance, floor**2))
+            noise.add(min(innovation**2, t.noise_cap * unit) / variance)
+            f.correct(row, innovation + f.mean @ row, unforeseen * max(z / t.huber, 1))
+        if sample.experts is not None:
+            squares = (sample.experts - measured) ** 2
+            if self.loss.count >= t.upset_count:
+                usual = (self.loss.value + self.long_loss.value).min()
+                squares *= min(np.sqrt(t.upset_ratio * usual / (shares @ squares)), 1)
+            self.loss.add(squares)
+            self.long_loss.add(squares)
+        sample.error = measured - sample.model
         self.past = sorted([*self.past, sample], key=lambda one: -one.step)
 
-    def _score(self, sample: SimpleNamespace, measured: float) -> None:
-        self.delay.add(min(sample.ahead, self.tuning.timing_cap * self.delay.value or np.inf))
-        squares = (sample.experts - measured) ** 2
-        if self.loss.count >= self.tuning.upset_count:
-            usual = (self.loss.value + self.long_loss.value).min()
-            squares *= min(np.sqrt(self.tuning.upset_ratio * usual / squares[-5:].mean()), 1)
-        self.loss.add(squares)
-        self.long_loss.add(squares)
-        long = self.long_loss.value[-5:]
-        noises = long + np.multiply(self.plan.localities, self.loss.value[-5:] - long)
-        for f, start, noise in zip(self.regressions, sample.starts, noises, strict=True):
-            row = sample.features[: len(f.mean)]
-            size = abs(measured - start - f.mean @ row) / np.sqrt(noise)
-            f.forget(self.tuning.growth)
-            f.correct(row, measured - start, noise * max(size / self.tuning.huber, 1))
+    def _weights(self, k: int) -> Array:
+        return self.plan.starts[k] + self.filters[k].mean
+
+    def _whitened(self, k: int, sample: SimpleNamespace) -> tuple[Array, Any, Any]:
+        """The row less what kriging foresees of it, what it foresees of the error, and the variance
+        that it leaves."""
+        past, covariance = self.past[:REMEMBERED], self.covariances[k]
+        steps = np.array([one.step for one in past], float)
+        near = covariance.at(sample.step - steps)
+        weights = np.linalg.solve(covariance.at(steps[:, None] - steps), near)
+        rows = np.reshape([one.row for one in past], (len(past), len(sample.row)))
+        return (
+            sample.row - weights @ rows,
+            weights @ [one.error for one in past],
+            1 - weights @ near,
+        )
+
+    def _shares(self) -> Array:
+        t, count = self.tuning, self.loss.count
+        known = count / (count + t.prior_count)
+        logs = (1 - known) * np.log(self.plan.first_losses)
+        if count:
+            logs += known * t.sharpness * np.log(self.loss.value)
+            logs += (
+                t.long_sharpness
+                * count
+                / (count + t.sharpness_count)
+                * np.log(self.long_loss.value)
+            )
+        shares = np.exp(logs.min() - logs)
+        return shares / shares.sum()

@@ -4,7 +4,6 @@ Each takes its thresholds `t` from online/thresholds.py, and has the fields of t
 """
 
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -36,25 +35,35 @@ class Run:
         return self.length >= usual_runs * max(self.usual, 1)
 
 
-def screen(t: Any, columns: Array, runs: list[Run], x: Array) -> tuple[Array, Array, Array]:
+def screen(
+    t: Any, columns: Array, extensions: Array, runs: list[Run], x: Array
+) -> tuple[Array, Array, Array]:
     """Which readings are replaced, which are stuck, and by how many ranges each is outside.
 
     An invalid reading is given as NaN. Each run is left holding the value that is used.
+    `extensions` are (2, columns): how far measurements have moved the ranges down and up.
     """
-    dropout = (x == 0) & (columns["zero_is_bad"] != 0)
-    good = (columns["least"] <= x) & (x <= columns["most"]) & ~dropout
-    is_used = columns["is_unused"] == 0
-    for run, value, is_good, initial in compress(
-        zip(runs, x, good, columns["initial"], strict=True), is_used
-    ):
-        if is_good:
-            run.extend(value, t.run_rate)
-        elif not run.length:
-            run.value = initial
-    stuck = list(map(Run.is_stuck, runs, columns["stuck_runs"]))
-    excess = np.maximum(columns["low"] - x, x - columns["high"]) / columns["span"]
-    good &= is_used
+    (below, above), is_used = extensions, columns["is_unused"] == 0
+    jump = np.abs(x - [run.value if run.length else np.inf for run in runs]) / columns["span"]
+    dropout = (x == 0) & (columns["zero_is_bad"] != 0) & (jump > t.dropout_jump)
+    within = (columns["least"] - below <= x) & (x <= columns["most"] + above)
+    good = (within | (jump < t.plausible_jump)) & ~dropout & is_used
+    for at in np.flatnonzero(is_used):
+        if good[at]:
+            runs[at].extend(x[at], t.run_rate)
+        elif not runs[at].length:
+            runs[at].value = columns["initial"][at]
+    stuck = np.array([run.length for run in runs]) > columns["longest_run"]
+    stuck &= list(map(Run.is_stuck, runs, columns["stuck_runs"]))
+    excess = np.maximum(columns["low"] - below - x, x - columns["high"] - above) / columns["span"]
     return ~good & is_used, good & stuck, np.where(good & (excess > 0), excess, 0)
+
+
+def extended(t: Any, columns: Array, extensions: Array, x: Array) -> Array:
+    """`extensions`, once a measurement has borne out the readings `x`."""
+    beyond = np.array([columns["low"] - x, x - columns["high"]])
+    is_outside = beyond > extensions + t.outside * columns["span"]
+    return np.where(is_outside, beyond + t.extension * columns["span"], extensions)
 
 
 def baseline_reach(
@@ -85,15 +94,19 @@ class OutlierGate:
     mean: float = 0
     variance: float = 0
     square_change: float = 0
+    known: float = 0
 
     @property
     def is_smooth(self) -> bool:
         t = self.t
-        return self.count >= t.smooth_count and self.square_change < t.smooth_ratio * self.variance
+        return (
+            self.count + self.known >= t.smooth_count
+            and self.square_change < t.smooth_ratio * self.variance
+        )
 
     def may_be_upset(self, jump: float) -> bool:
-        reach = self.t.lasting_upset_reach if self.returns else self.t.upset_reach
-        return self.is_smooth and self.returns <= 0 and abs(jump) < reach * np.sqrt(self.variance)
+        reach = self.t.upset_reach * np.sqrt(self.variance)
+        return self.is_smooth and self.returns <= 0 and abs(jump) < reach
 
     def is_outlier(self, run: Run, innovation: float, z: float, near_estimate: bool) -> bool:
         """Of the measurement that `run` has just taken."""
@@ -113,9 +126,10 @@ class OutlierGate:
     def accept(self, measured: float, innovation: float) -> None:
         change, rate = measured - self.last if self.count else 0, self.t.signal_rate
         self.count += 1
-        self.mean = moved(self.mean, measured, self.count, rate)
-        self.variance = moved(self.variance, (measured - self.mean) ** 2, self.count, rate)
-        self.square_change = moved(self.square_change, change**2, self.count, rate)
+        count = self.count + self.known
+        self.mean = moved(self.mean, measured, count, rate)
+        self.variance = moved(self.variance, (measured - self.mean) ** 2, count, rate)
+        self.square_change = moved(self.square_change, change**2, count, rate)
         self.last, self.peak = measured, max(abs(innovation), self.t.peak_decay * self.peak)
 
 
@@ -139,20 +153,55 @@ class StepDetector:
 
 @dataclass
 class IntervalBand:
-    """The half-width is `scale`, the recent mean absolute error, times exp(`log_factor`)."""
+    """The half-width is the expected mean absolute error, times exp(`log_factor`)."""
 
     t: Any
     scale: float
+    usual: float
     log_factor: float
+    least: float = 0
+    most: float = 0
     count: int = 0
 
-    def track(self, unit: float, error: float, coverage: float, covered: bool) -> None:
-        t = self.t
-        error = min(abs(error), t.largest_error * max(self.scale, t.error_floor * unit))
+    def expected_error(self, overlap: float) -> float:
+        share = self.t.recent_share / (1 + overlap / self.t.recent_overlap)
+        return share * self.scale + (1 - share) * self.usual
+
+    def track(
+        self, unit: float, coverage: float, error: float, scale: float, widening: float
+    ) -> None:
+        """The last two are as they were at the estimate."""
+        t, covered = self.t, abs(error) <= scale * np.exp(self.log_factor)
+        size = min(abs(error) / widening, t.largest_error * max(self.scale, t.error_floor * unit))
         self.count += 1
-        self.scale = moved(self.scale, error, self.count + 1, t.scale_rate)
-        log_factor = self.log_factor + t.factor_rate * (coverage - covered)
-        self.log_factor = np.clip(log_factor, t.least_log_factor, t.most_log_factor)
+        self.scale = moved(self.scale, size, self.count + 1, t.scale_rate)
+        self.usual = moved(self.usual, size, self.count + 1, t.usual_rate)
+        step = max(t.factor_rate, t.first_factor_rate / np.sqrt(self.count)) * (coverage - covered)
+        self.log_factor = np.clip(self.log_factor + step, t.least_log_factor, t.most_log_factor)
+
+
+@dataclass
+class Schedule:
+    """When measurements arrive, in samples, and how far the next is overdue."""
+
+    t: Any
+    latest: int = 0
+    arrived: int = 0
+    longest: float = 0
+    count: int = 0
+
+    def freshness(self, row: int) -> float:
+        t = self.t
+        patience = max(
+            t.waits * self.longest + t.slack, t.first_wait * (self.count < t.known_count)
+        )
+        return min(np.exp((1 - (row - self.arrived) / patience) / t.fade), 1)
+
+    def note_arrival(self) -> None:
+        if wait := self.latest - self.arrived:
+            most = np.inf if self.count < self.t.known_count else self.t.growth * self.longest
+            self.longest = max(min(wait, most), self.t.decay * self.longest)
+            self.arrived, self.count = self.latest, self.count + 1
 
 
 @dataclass

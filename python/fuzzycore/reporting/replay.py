@@ -7,22 +7,29 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from ..data.held_values import without_repeats
 from ..learning.metrics import rmse
+from ..learning.thread_limit import one_thread
 from ..model import checks
 from ..model.checks import Array
 from ..model.encoding import is_named
 from ..model.history import inputs_of
 from ..model.no_rule import NoRuleWarning
-from ..model.pi_control import PICompensator
 from ..model.predictor import Predictor, predictor_of
 from ..online.arguments import seconds
 from ..online.sensor import SoftSensor
+from .live_rivals import Stream, with_pi
 from .metrics import error_figures
 
 SENSOR, FROZEN, LAST, PI = "soft sensor", "frozen model", "last measurement", "model + PI"
+RIDGE, ARX = "lagged ridge + bias", "ARX"
 HEADER = ("", "RMSE", "MAE", "bias", "RMSE / last")
-DRAWN = 300  # rows in the upper panel
+PARTS_HEADER = ("soft sensor", "rows", "RMSE", "bias", "coverage %", "mean width")
+PARTS = 5
+MOST_COLUMNS = 100  # that the regressions take
+DRAWN = 300  # rows in the middle panel
 MOST_POINTS = 2000
 
 
@@ -33,16 +40,19 @@ class Replay:
     Attributes
     ----------
     measured : array
-        With NaN where there was no valid measurement.
+        With NaN where there was no valid measurement, or only a held one.
     estimates : dict of array
-        By contender: "soft sensor", "frozen model", "last measurement" and "model + PI", and for a
-        grey box "physical estimate" and "physical + PI". NaN where it had no estimate.
+        By contender: "soft sensor", "frozen model", "last measurement", "model + PI", "lagged ridge
+        + bias" and "ARX", and for a grey box "physical estimate" and "physical + PI". NaN where it
+        had no estimate.
     low, high : array
         The sensor's intervals.
     statuses : list of str
         Of the sensor's estimates.
     sensor : SoftSensor
         As the last row left it.
+    alarms : list of (int, str)
+        Each alarm that was raised, after the number of its row.
     """
 
     measured: Array
@@ -51,6 +61,7 @@ class Replay:
     high: Array
     statuses: list[str]
     sensor: SoftSensor
+    alarms: list[tuple[int, str]]
 
     @property
     def scored(self) -> Array:
@@ -60,8 +71,16 @@ class Replay:
     @property
     def coverage(self) -> float:
         """The share of the scored rows whose measurement is within the sensor's interval."""
-        inside = (self.low <= self.measured) & (self.measured <= self.high)
-        return float(inside[self.scored].mean())
+        return float(self._covered[self.scored].mean())
+
+    @property
+    def width(self) -> float:
+        """The mean width of the sensor's intervals on the scored rows."""
+        return float((self.high - self.low)[self.scored].mean())
+
+    @property
+    def _covered(self) -> Array:
+        return (self.low <= self.measured) & (self.measured <= self.high)
 
     def rmse(self, contender: str = SENSOR) -> float:
         """The RMSE on the scored rows.
@@ -85,22 +104,49 @@ class Replay:
             rows.append((name, own["RMSE"], own["MAE"], own["mean error"], own["RMSE"] / last))
         return rows
 
+    def parts(self) -> list[tuple[Any, ...]]:
+        """The sensor's figures on each fifth of the scored rows, and on the target's top tenth.
+
+        Each is a label, the number of rows, the RMSE, the bias, the coverage in percent, and the
+        intervals' mean width.
+        """
+        at, errors = np.flatnonzero(self.scored), self.estimates[SENSOR] - self.measured
+        fifths = (own for own in np.array_split(at, PARTS) if len(own))
+        parts = {f"rows {own[0] + 1:,} to {own[-1] + 1:,}": own for own in fifths}
+        parts["top tenth of the target"] = at[np.argsort(-self.measured[at])[: -(-len(at) // 10)]]
+        return [
+            (
+                label,
+                len(own),
+                rmse(errors[own], 0),
+                errors[own].mean(),
+                100 * self._covered[own].mean(),
+                (self.high - self.low)[own].mean(),
+            )
+            for label, own in parts.items()
+        ]
+
     def summary(self) -> list[str]:
-        """Lines on the rows scored, the coverage, the measurements and the commonest statuses."""
-        outcomes = self.sensor.health().outcomes
+        """Lines on the rows scored, the intervals, the measurements, statuses and alarms."""
+        outcomes, firsts = self.sensor.health().outcomes, {t: row for row, t in self.alarms[::-1]}
         return [
             f"Scored {self.scored.sum():,} of {len(self.measured):,} rows: "
             "those with a measurement and an estimate from every contender",
-            f"The {100 * self.sensor.coverage:g}% intervals covered {self.coverage:.1%}",
+            f"The {100 * self.sensor.coverage:g}% intervals covered {self.coverage:.1%}, "
+            f"with a mean width of {self.width:.4g}",
             "Measurements: " + ", ".join(f"{n:,} {what}" for what, n in outcomes.items() if n),
             *(
                 f"In {n:,} row{'s' * (n > 1)}, {status}"
                 for status, n in Counter(s for s in self.statuses if s != "ok").most_common(8)
             ),
+            *(
+                f"Alarm at row {firsts[text] + 1:,}{f' and {n - 1:,} later' * (n > 1)}: {text}"
+                for text, n in Counter(text for _, text in self.alarms).most_common(8)
+            ),
         ]
 
     def draw(self, figure: Any, label: str) -> None:
-        """Draw the last rows with their intervals, and each contender's running error.
+        """Draw the whole run and its last rows with their intervals, and the running errors.
 
         Parameters
         ----------
@@ -109,12 +155,19 @@ class Replay:
         label : str
             The name of what is estimated.
         """
-        upper, lower = figure.subplots(2)
-        at = np.arange(len(self.measured))[-DRAWN:]
-        upper.fill_between(at + 1, self.low[at], self.high[at], alpha=0.25, linewidth=0)
-        upper.plot(at + 1, self.estimates[SENSOR][at], linewidth=1, label=SENSOR)
-        upper.scatter(at + 1, self.measured[at], s=6, color="black", label="measured", zorder=3)
-        upper.set_ylabel(label, parse_math=False)
+        upper, middle, lower = figure.subplots(3)
+        rows = np.arange(len(self.measured))
+        for axes, at in (upper, rows), (middle, rows[-DRAWN:]):
+            starts = at[:: -(-len(at) // MOST_POINTS)]  # the band spans the rows that are not drawn
+            low, high = np.fmin.reduceat(self.low, starts), np.fmax.reduceat(self.high, starts)
+            axes.fill_between(starts + 1, low, high, alpha=0.25, linewidth=0)
+            axes.plot(starts + 1, self.estimates[SENSOR][starts], linewidth=1, label=SENSOR)
+            at = at[np.isfinite(self.measured[at])]
+            at = at[:: len(at) // (5 * MOST_POINTS) + 1]
+            axes.scatter(at + 1, self.measured[at], s=3, color="black", label="measured", zorder=3)
+            axes.set_ylabel(label, parse_math=False)
+        if raised := [row + 1 for row, _ in self.alarms]:
+            upper.vlines(raised, *upper.get_ylim(), color="red", linewidth=0.7, label="alarm")
         at = np.flatnonzero(self.scored)
         window = max(len(at) // 20, 1)
         ends = np.arange(window, len(at) + 1, -(-len(at) // MOST_POINTS))
@@ -136,12 +189,16 @@ def replay(
     groups: Any = None,
     times: Any = None,
     progress: Callable[[float], object] | None = None,
+    *,
+    every: int = 1,
+    history: tuple[Any, Any] | None = None,
     **settings: Any,
 ) -> Replay:
-    """Run a model as a soft sensor through past rows, beside three simpler methods.
+    """Run a model as a soft sensor through past rows, beside simpler methods.
 
-    Those are the frozen model, the last measurement and model + PI. None of them learns from or is
-    scored on a reading that the model's `validity` does not allow.
+    Those are the frozen model, the last measurement, model + PI, ridge regression on lagged inputs
+    with a bias update, and an ARX model. None of them learns from or is scored on a reading that
+    the model's `validity` does not allow.
 
     Parameters
     ----------
@@ -156,6 +213,11 @@ def replay(
         Each row's product, and its time as a datetime or in seconds.
     progress : callable, optional
         Called with the share of the rows that are done.
+    every : int
+        Only the measurement of one in so many rows arrives. All of them are scored.
+    history : (X, y), optional
+        The rows before these, such as those that the model was fitted on. The two regressions start
+        from them; otherwise they learn only from the measurements as these arrive.
     **settings
         Arguments of SoftSensor.
 
@@ -179,44 +241,78 @@ def replay(
     if not len(groups) == len(times) == len(table):
         raise ValueError(f"groups and times must have {len(table)} entries, one for each row")
     rows: Any = table
-    if predictor.categories:
-        named = is_named(X)
-
-        def column(name: str) -> Any:
-            return np.zeros(len(table)) if name in predictor.encoding.unused else X[name]
-
-        rows = list(zip(*map(column, predictor.columns), strict=True)) if named else list(X)
-
+    if predictor.categories and is_named(X):
+        unused, zeros = predictor.encoding.unused, np.zeros(len(table))
+        rows = zip(
+            *(zeros if name in unused else X[name] for name in predictor.columns), strict=True
+        )
+    elif predictor.categories:
+        rows = X
+    arrives = np.arange(len(table)) % checks.whole("every", every, 1) == 0
     sensor = SoftSensor(predictor, **{"max_pending": max(delay, 1000), **settings})
-    values, found, statuses = measured.tolist(), np.empty((len(table), 3)), []
+    output, table = predictor.targets.index(sensor.output), predictor.screened(table)
+    frozen = _frozen(predictor, table, times, output)
+
+    values, found = np.where(arrives, measured, np.nan).tolist(), np.empty((len(table), 3))
+    statuses, alarms, raised = [], [], sensor.alarms
     for t, (x, group, time) in enumerate(zip(rows, groups, times, strict=True)):
         if t >= delay and values[t - delay] == values[t - delay]:
             sensor.observe(t - delay, values[t - delay])
         estimate = sensor.estimate(x, t, group, time)
         found[t] = estimate[:3]
         statuses.append(estimate.status)
+        if raised != (now := sensor.alarms):
+            alarms += [(t, text) for text in now if text not in raised]
+            raised = now
         if progress and not t % 4096:
             progress(t / len(table))
 
-    output, table = predictor.targets.index(sensor.output), predictor.screened(table)
-    measured = np.where(predictor.validity.targets[output].faults(measured), np.nan, measured)
-    frozen, values = _frozen(predictor, table, times, output), measured.tolist()
-    latest = np.maximum.accumulate(np.where(np.isfinite(measured), np.arange(len(table)), 0))
-    last = np.append(np.full(delay, np.nan), measured[latest][:-delay])
-    estimates = {SENSOR: found[:, 0], FROZEN: frozen, LAST: last, PI: _pi(frozen, values, delay)}
+    valid = _valid(predictor, output, measured)
+    given = without_repeats(np.where(arrives, valid, np.nan)[:, None])[:, 0]
+    stream = _stream(predictor, output, table, given, history)._replace(delay=delay, every=every)
+    estimates = {
+        SENSOR: found[:, 0],
+        FROZEN: frozen,
+        LAST: stream.last_measurement()[stream.start :],
+    }
+    estimates[PI] = with_pi(frozen, given, delay)
+    with one_thread():
+        for name, method in (RIDGE, stream.lagged_ridge_with_bias), (ARX, stream.arx):
+            estimates[name] = method()[stream.start :]
     if predictor.baseline:
         physical = table[:, predictor.columns.index(predictor.baseline)]
-        estimates |= {"physical estimate": physical, "physical + PI": _pi(physical, values, delay)}
-    result = Replay(measured, estimates, found[:, 1], found[:, 2], statuses, sensor)
+        estimates["physical estimate"] = physical
+        estimates["physical + PI"] = with_pi(physical, given, delay)
+    valid = without_repeats(valid[:, None])[:, 0]
+    result = Replay(valid, estimates, found[:, 1], found[:, 2], statuses, sensor, alarms)
     if not result.scored.any():
         raise ValueError("no row has usable inputs, a measurement, and an earlier measurement")
     return result
 
 
+def _valid(predictor: Predictor, output: int, y: Array) -> Array:
+    return np.where(predictor.validity.targets[output].faults(y), np.nan, y)
+
+
+def _stream(predictor: Predictor, output: int, table: Array, y: Array, history: Any) -> Stream:
+    """The columns of numbers that the model reads, with their gaps filled."""
+    start = 0
+    if history is not None:
+        earlier = predictor.encoding.table(history[0], strict=False, argument="history")
+        own = checks.as_numbers("history", history[1]).astype(float)
+        if own.shape != ((start := len(earlier)),):
+            raise ValueError(f"history's y must have shape ({start},), not {own.shape}")
+        table = np.vstack([predictor.screened(earlier), table])
+        y = np.r_[without_repeats(_valid(predictor, output, own)[:, None])[:, 0], y]
+    names = [*filter(None, [predictor.baseline]), *predictor.encoding.numbers][:MOST_COLUMNS]
+    X = pd.DataFrame(table[:, list(map(predictor.columns.index, names)) or [0]])
+    return Stream(X.ffill().bfill().fillna(0).to_numpy(), y, start, 1, 1)
+
+
 def _frozen(predictor: Predictor, table: Array, times: list[Any], output: int) -> Array:
     stamps = np.array([seconds(time) or np.nan for time in times]) if predictor.sampling else None
     if predictor.sampling and stamps is not None:
-        predictor.sampling.require_period(stamps, "X")
+        predictor.sampling.require_period(stamps, "the replay")
     inputs = inputs_of(predictor.encoding, predictor.sampling, table, stamps)
     result = np.full(len(table), np.nan)
     good = ~np.isnan(inputs).any(axis=1)
@@ -224,13 +320,3 @@ def _frozen(predictor: Predictor, table: Array, times: list[Any], output: int) -
         answers = predictor.output(table[good], inputs[good])
     result[good] = answers.reshape(-1, len(predictor.targets))[:, output]
     return result
-
-
-def _pi(estimates: Array, measured: list[float], delay: int) -> Array:
-    """As the sensor's own PI method, but with no guards."""
-    pi, own, corrected = PICompensator(), estimates.tolist(), []
-    for t, estimate in enumerate(own):
-        if t >= delay and abs(error := own[t - delay] - measured[t - delay]) < np.inf:
-            pi.observe(error - pi.correction)
-        corrected.append(estimate - pi.correction)
-    return np.array(corrected)

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..formats.tables import ReadOptions, Table
+from ..formats.tables.dates import ORDERS
 from ..formats.tables.screening import screen
 from ..formats.tables.stamps import DAY, Stamps, is_zoned, read_stamps, time_columns
 from ..model.checks import Array
@@ -19,16 +20,28 @@ SHARED_OPTIONS = ("encoding", "decimal", "date_order", "missing", "ranges")
 
 
 def with_lab_samples(
-    table: Table, stamps: Stamps, lab: Any, target: str, time: str | None
+    table: Table, stamps: Stamps | None, lab: Any, target: str, time: str | None
 ) -> tuple[Table, list[str]]:
     """The table with a column of the samples, and what to tell the user.
 
     Each sample goes to the nearest row, and samples that share a row are averaged.
     """
+    if lab is None:
+        raise ValueError("--lab-time belongs to the samples that are given with --lab")
+    if stamps is None:
+        raise ValueError(f"{table.source.name} has no time stamps; name them with --time")
     options = ReadOptions(**{key: getattr(table.source.options, key) for key in SHARED_OPTIONS})
     samples = lab if isinstance(lab, Table) else as_table(lab, options)
     source, name = samples.source.name, samples.find(target)
-    taken = _times_taken(samples, time, stamps.date_order or table.source.date_order)
+    first, last = np.nanmin(stamps.seconds), np.nanmax(stamps.seconds)
+    # Where the lab's dates allow several orders, the process rows show which is meant.
+    taken = max(
+        (
+            _times_taken(samples, time, order)
+            for order in (stamps.date_order or table.source.date_order, *ORDERS)
+        ),
+        key=lambda own: np.sum((own.seconds >= first) & (own.seconds <= last)),
+    )
     if (taken.is_count, is_zoned(samples, taken)) != (stamps.is_count, is_zoned(table, stamps)):
         raise ValueError(
             f"{taken.name} in {source} and {stamps.name} in {table.source.name} cannot be "

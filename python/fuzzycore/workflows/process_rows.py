@@ -50,14 +50,10 @@ def process_rows(
     lab_time: str | None,
 ) -> ProcessRows:
     """With no `lags`, they are "auto" for lab samples, and `by_itself` for even time stamps."""
-    if lab_time and lab is None:
-        raise ValueError("--lab-time belongs to the samples that are given with --lab")
     lags, notes = None if isinstance(lags, dict) and not lags else lags, list[str]()
     require_shared_times(table)
-    stamps = _stamps(table, time)
-    if lab is not None:
-        if stamps is None:
-            raise ValueError(f"{table.source.name} has no time stamps; name them with --time")
+    stamps = row_stamps(table, time)
+    if lab is not None or lab_time:
         table, notes = with_lab_samples(table, stamps, lab, choice.target, lab_time)
     grid = stamps and _even_grid(stamps.seconds)
     is_long = len(table) >= 2 * FEWEST_MEASUREMENTS
@@ -89,7 +85,7 @@ def process_rows(
     return ProcessRows(rows, lags, baseline, stamps, [*rows.summary(), *notes], unused)
 
 
-def _stamps(table: Table, time: str | None) -> Stamps | None:
+def row_stamps(table: Table, time: str | None) -> Stamps | None:
     """The first that are even, or else those that tell the most rows apart."""
     others = []
     for stamps in readable_stamps(table, time):

@@ -18,9 +18,11 @@ from ..model.sampling import as_seconds, time_order
 from ..model.validity import Validity
 from ..reporting import plots, sections
 from ..reporting.html import Report
-from ..reporting.replay import HEADER, SENSOR, Replay
+from ..reporting.replay import HEADER, PARTS_HEADER, SENSOR, Replay
 from ..reporting.replay import replay as replay_arrays
 from .arguments import Progress, as_predictor, as_table, read_options
+from .lab import with_lab_samples
+from .process_rows import row_stamps
 from .scoring.grid_times import GridTimes
 from .scoring.job import ScoringJob
 from .scoring.scorer import with_results
@@ -36,7 +38,7 @@ class ReplayResult:
         The estimates of the sensor and of the other methods, their errors, and the sensor itself.
     title : str
     notes : list of str
-        The rows scored, the intervals' coverage, and the commonest statuses.
+        The rows scored, the intervals' coverage and width, the commonest statuses, and the alarms.
     table : Table
         The rows, in the order in which they were replayed.
     target : str
@@ -51,8 +53,8 @@ class ReplayResult:
 
     @cached_property
     def figure(self) -> Any:
-        """The last rows with their intervals, and the running errors, for `plots.save_figure`."""
-        figure = plots.new_figure(10, 6)
+        """The run with its intervals, and the running errors, for `plots.save_figure`."""
+        figure = plots.new_figure(10, 8)
         self.backtest.draw(figure, self.target)
         return figure
 
@@ -79,8 +81,9 @@ class ReplayResult:
         """
         found, page = self.backtest, Report(self.title)
         page.table(HEADER, found.rows())
+        page.table(PARTS_HEADER, found.parts())
         page.text(*self.notes)
-        page.add_figure(self.figure, "The last rows with their intervals, and the running errors")
+        page.add_figure(self.figure, "The whole run, its last rows, and the running errors")
         if biases := found.sensor.group_biases():
             page.heading("Products")
             page.table(("product", "bias at the end"), biases.items())
@@ -97,16 +100,21 @@ def replay(
     target: str,
     *,
     delay: int = 1,
+    every: int = 1,
+    history: Any = None,
     group: str | None = None,
     time: str | None = None,
+    lab: Any = None,
+    lab_time: str | None = None,
     sensor: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> ReplayResult:
     """Run a model as a soft sensor through a table, with no sight of the future.
 
-    Its error is set beside that of the frozen model, the last measurement and model + PI. For
-    arrays, use `fuzzycore.reporting.replay.replay`.
+    Its error is set beside that of the frozen model, the last measurement, model + PI, lagged
+    ridge with a bias update and an ARX model. For arrays,
+    use `fuzzycore.reporting.replay.replay`.
 
     Parameters
     ----------
@@ -118,10 +126,16 @@ def replay(
         The column of measurements. With several outputs, it also names the one to estimate.
     delay : int
         A row's measurement arrives just before the row so many later is estimated.
+    every : int
+        Only the measurement of one in so many rows arrives. All of them are scored.
+    history : path, data frame or Table, optional
+        Earlier rows with their measurements, for the two regressions to start from.
     group : str, optional
         The column of products, each of which has a bias of its own.
     time : str, optional
         The column of time stamps or seconds. It puts the rows in order, and shows the stops.
+    lab, lab_time : optional
+        Samples of the target and their column of times, as for `fit`.
     sensor : dict, optional
         Arguments of SoftSensor, such as `method` and `coverage`.
     progress : callable, optional
@@ -142,7 +156,11 @@ def replay(
         If a file cannot be read.
     """
     predictor, settings = as_predictor(model), dict(sensor or {})
-    table, times, reordered = _in_time_order(as_table(data, read_options(**options)), time)
+    reading = read_options(**options)
+    table, times, told = _in_time_order(as_table(data, reading), time)
+    if lab is not None or lab_time:
+        table, joined = with_lab_samples(table, row_stamps(table, time), lab, target, lab_time)
+        told += joined
     name = table.find(target)
     if not time:
         times = GridTimes(predictor.sampling).of(table)
@@ -157,9 +175,13 @@ def replay(
     predictor = _under_options(predictor, table, name, settings.get("output"))
     X, y = _columns(predictor, table), table.numbers(name)
     groups = table.labels(group) if group else None
-    found = replay_arrays(predictor, X, y, delay, groups, times, progress, **settings)
+    if history is not None:
+        earlier = _in_time_order(as_table(history, reading), time)[0]
+        settings["history"] = _columns(predictor, earlier), earlier.numbers(target)
+    found = replay_arrays(predictor, X, y, delay, groups, times, progress, every=every, **settings)
     title = f"Replay of {name} at a delay of {delay:,} row{'s' * (delay > 1)}"
-    notes = [*found.summary(), *table.source.notes, *reordered]
+    title += f", measured every {every:,} rows" * (every > 1)
+    notes = [*found.summary(), *table.source.notes, *told]
     return ReplayResult(found, title, notes, table, name)
 
 

@@ -8,6 +8,7 @@ from ... import workflows
 from ...reporting.text import text_table
 from ...workflows.outputs import check_outputs
 from .. import options
+from ..lag_options import lab_options
 from ..table_options import table_options
 from ..terminal import echo_lines, progress_bar
 
@@ -23,6 +24,15 @@ from ..terminal import echo_lines, progress_bar
     metavar="N",
     help="A measurement arrives just before the row N later is estimated. Default: 1.",
 )
+@click.option(
+    "--every",
+    type=click.IntRange(1),
+    default=1,
+    metavar="N",
+    help="Only one row in N has its measurement arrive. Default: 1.",
+)
+@click.option("--history", metavar="FILE", help="Earlier rows, for the regressions to start from.")
+@lab_options
 @click.option("--group", metavar="COLUMN", help="The product, for a bias of its own.")
 @click.option("--time", metavar="COLUMN", help="Time stamps or seconds, which show the stops.")
 @click.option("--method", default="kalman", metavar="NAME", help="kalman (default), ols-bp or pi.")
@@ -40,13 +50,15 @@ from ..terminal import echo_lines, progress_bar
 def replay(output: str | None, plot: str | None, report: str | None, **settings: Any) -> None:
     """Run MODEL as a soft sensor through the table DATA, with no sight of the future.
 
-    Its error is shown beside that of the frozen model, the last measurement and model + PI.
+    Its error is shown beside that of the frozen model, the last measurement, model + PI, lagged
+    ridge with a bias update and an ARX model.
     """
-    check_outputs(output, plot, report, inputs=[settings["model"], settings["data"]])
+    inputs = map(settings.get, ("model", "data", "history", "lab"))
+    check_outputs(output, plot, report, inputs=[*filter(None, inputs)])
 
     from ...formats.tables.writing import format_of
     from ...reporting.plots import save_figure
-    from ...reporting.replay import HEADER
+    from ...reporting.replay import HEADER, PARTS_HEADER
 
     format_of(output)
     if plot and not plot.lower().endswith((".png", ".svg", ".pdf")):
@@ -60,4 +72,5 @@ def replay(output: str | None, plot: str | None, report: str | None, **settings:
         save_figure(result.figure, plot)
     if report:
         result.save_report(report)
-    echo_lines([result.title, "", text_table(HEADER, result.backtest.rows()), "", *result.notes])
+    echo_lines([result.title, "", text_table(HEADER, result.backtest.rows())])
+    echo_lines(["", text_table(PARTS_HEADER, result.backtest.parts()), "", *result.notes])
