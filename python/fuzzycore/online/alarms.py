@@ -37,14 +37,14 @@ class ErrorWatch:
         """Estimates that `overlap` share their errors, so each says less."""
         t, self.count = ALARMS, self.count + 1
         first, rate = 1 / self.count, t.recent_rate / math.sqrt(1 + overlap)
-        is_known = self.count > t.known_count
-        if is_known and self.usual:
+        square, usual_rate = error * error, max(first, t.usual_rate)
+        if self.count > t.known_count and self.usual:
             most = t.largest_error * math.sqrt(self.usual)
             error = min(max(error, -most), most)
+            square = min(square, t.largest_usual**2 * self.usual)
         else:
             self.first += first * (correction * correction - self.first)
-        if is_usual:
-            self.usual += max(first, t.usual_rate) * (error * error - self.usual)
+        self.usual += usual_rate * (1 if is_usual else t.alarmed_share) * (square - self.usual)
         self.recent += max(first, rate) * (error * error - self.recent)
         self.bias += max(first, rate) * (error - self.bias)
         rate = min(t.correction_rate * max(row - self.row, 1), t.most_rate)
