@@ -60,6 +60,7 @@ cpdef enum:  # the flags of a sensor's estimate
     HELD = 512
     OFF_PERIOD = 1024
     WARMING_UP = 2048
+    UNCONFIRMED = 4096
     REPLACED = MISSING | IMPLAUSIBLE
     FAULTY = REPLACED | PHYSICAL | HELD  # unfit to learn from
     # A column has these flags of its own, then NEVER_GOOD, and from FAULT_SHIFT up its fault.

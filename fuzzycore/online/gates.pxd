@@ -24,6 +24,7 @@ cdef struct Gates:
     IntervalBand band
     Fallback fallback
     Schedule schedule
+    double doubt      # the size of a jump in the measurements that is neither confirmed nor undone
     double lasting    # the share of the runs of measurements that were longer than one
     double confirmed  # measurements in a row that have borne out implausible readings
     double model   # the unadapted estimate of the last measured sample

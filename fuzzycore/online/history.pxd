@@ -22,6 +22,7 @@ cdef struct HistoryRow:  # the start of one; online/state.py adds the arrays
     double time
     double restart   # the number of the first sample since a stop
     double replaced  # samples in a row, up to this one, that were unfit to learn from
+    double trouble   # samples with a bad or stuck reading, less those without, within bounds
     double settled   # the number of the first sample that has warmed up again
 
 

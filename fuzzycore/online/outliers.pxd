@@ -13,7 +13,7 @@ cdef struct OutlierThresholds:  # see online/thresholds.py, as for the next
     double outlier_z, sudden_z, sudden_ratio, peak_decay, near_estimate
     double signal_rate, known_signal, smooth_count, smooth_ratio, upset_reach
     double returned, lasted, fewest_returns, most_returns
-    double streak, noise_growth
+    double streak, noise_growth, doubt_z
 
 
 cdef struct StepThresholds:
@@ -47,7 +47,7 @@ cdef inline bint may_be_upset(
 
 cdef inline bint is_outlier(
     OutlierGate* g, const OutlierThresholds* t, const Run* run, double measured, double innovation,
-    double z, bint near_estimate,
+    double z, bint near_estimate, bint follows_outlier,
 ) noexcept nogil:
     """`run` is that of the measurements, and has taken this one."""
     cdef bint sudden = fabs(z) > t.sudden_z and fabs(innovation) > t.sudden_ratio * g.peak
@@ -57,7 +57,7 @@ cdef inline bint is_outlier(
         g.returns = clip(g.returns + (1 if returned else -1), t.fewest_returns, t.most_returns)
     g.origin, g.jump = g.last, measured - g.last if sudden and g.count else 0.0
     if run.length > 1 and run.usual < t.coarse_run and fabs(z) > t.repeat_z:
-        return not is_smooth(g, t)  # the gauge may be starting to stick
+        return follows_outlier or not is_smooth(g, t)  # the gauge may be starting to stick
     if near_estimate or (lasted and g.returns < 0 and is_smooth(g, t)):
         return False
     return sudden and fabs(z) > t.outlier_z and not may_be_upset(g, t, measured - g.last)

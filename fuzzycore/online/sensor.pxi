@@ -14,7 +14,7 @@ from fuzzycore.inference.answers cimport answer_row
 from fuzzycore.inference.system cimport Scratch, System, reserve_row_scratch, system_of
 from fuzzycore.online.adaptation cimport (
     BASIS, LAST, MODEL, Adapter, GroupBias, Measured, Sample, Statistics, allow_step, expect,
-    left_after_stop, propose, remember, score_experts, take_slot, update_filters, z_score,
+    left_after_stop, propose, remember, score_experts, take_slot, update_filters, whiten, z_score,
 )
 from fuzzycore.online.fallback cimport Fallback, blend_with_last, fallback_rmse, track_fallback
 from fuzzycore.online.gates cimport Gates, GateThresholds
@@ -182,6 +182,8 @@ cdef class Sensor:
             self.flags |= enums.OFF_PERIOD
         self.sample.row, self.sample.step, self.sample.time = number, self.row.step + 1, time
         self.evaluate()
+        self.row.trouble += 1 if self.flags & (enums.FAULTY | enums.STUCK) else -1
+        self.row.trouble = clip(self.row.trouble, 0, self.t.screen.replaced_count)
         if self.flags & enums.FAULTY:
             self.row.replaced += 1
             return True
@@ -261,16 +263,24 @@ cdef class Sensor:
             value = sample.base
         elif fresh < 1:
             value = sample.model + fresh * (value - sample.model)
+        cdef double known = fresh * left_after_stop(&self.adapter, sample) if fades else fresh
+        if gates.doubt and learning and fresh == 1:
+            self.flags |= enums.UNCONFIRMED
+            if fades and gates.band.least < gates.band.most:  # or kriging would carry the jump on
+                value = clip(value, gates.band.least, gates.band.most)
         self.value = sample.value = self.within_limits(self.fall_back(value, learning))
-        self.set_interval(fresh * left_after_stop(&self.adapter, sample) if fades else fresh)
+        if self.adapter.past[0].row < self.row.settled - self.history.warm_up:
+            known *= not self.flags & enums.WARMING_UP  # nothing has been measured since the stop
+        self.set_interval(known)
         if not keep:
             return None
         if not self.flags & enums.FAULTY:
             self.row.value, self.row.has_value = self.value, True
         if sample.row >= gates.schedule.latest:
             gates.schedule.latest = sample.row
-            self.alarms = enums.ALARM_OVERDUE * (fresh < 1)
-            if self.row.replaced >= self.t.screen.replaced_count:
+            self.alarms &= enums.ALARM_REPLACED * (self.row.trouble > 0)
+            self.alarms |= enums.ALARM_OVERDUE * (fresh < 1)
+            if self.row.trouble >= self.t.screen.replaced_count:
                 self.alarms |= enums.ALARM_REPLACED
         sample.flags = self.flags
         self.keep_row()
@@ -323,7 +333,9 @@ cdef class Sensor:
         usual = larger(usual, t.scale_floor * self.adapter.unit)
         sample.scale = self.error_scale(usual, fresh) * (1 + self.excess)
         sample.widening, half = sample.scale / usual, sample.scale * exp(band.log_factor)
-        if band.least < band.most and not self.flags & enums.FAULTY:
+        if self.flags & enums.UNCONFIRMED:
+            half += self.gates.doubt
+        if band.least < band.most:
             half = smaller(half, t.widest * (band.most - band.least))
         self.low = sample.low = larger(self.limits.least, sample.value - half)
         self.high = sample.high = smaller(self.limits.most, sample.value + half)
@@ -503,11 +515,19 @@ cdef class Sensor:
         cdef Py_ssize_t slot = take_slot(a, group), surest = expect(a, self.sample, slot, measured)
         self.innovation, self.z = a.innovation[surest], z_score(a, surest)
         cdef bint near = fabs(issued.value - measured) <= t.near_estimate * gates.band.scale
+        cdef double returns = smaller(gates.outliers.returns, t.most_returns - 1)
+        cdef bint was_in_doubt = gates.doubt and not gates.steps.streak
         cdef bint outlier = is_outlier(
-            &gates.outliers, t, &gates.run, measured, self.innovation, self.z, near
+            &gates.outliers, t, &gates.run, measured, self.innovation, self.z, near,
+            gates.steps.streak > 0,
         )
+        if was_in_doubt and gates.outliers.returns > returns:  # a spike, which kriging would echo
+            outlier, gates.outliers.jump, a.stats.remembered = False, 0, 0
+            whiten(a, self.sample, measured)
         cdef bint moved = gates.run.length == 1  # a gauge that repeats itself confirms nothing
         cdef bint step = moved and is_step(&gates.steps, &self.t.steps, self.z, outlier)
+        cdef bint is_upset = not outlier and gates.outliers.jump != 0 and fabs(self.z) > t.doubt_z
+        gates.doubt = fabs(self.innovation) * (is_upset or gates.steps.streak > 1)
         if step or not outlier:
             if outlier:
                 allow_step(a, self.sample, group, slot, within)

@@ -69,8 +69,28 @@ def test_an_undisturbed_process_is_quiet(every, delay, caplog):
             "error is well above",
         ),
         (lambda X, y, rng: (X, y + np.clip(ROWS - 500, 0, 200) / 7), "keeps growing"),
+        (lambda X, y, rng: (X, np.where(LATER & (ROWS < 700), 1080 + y / 1e4, y)), "hardly moves"),
+        (
+            lambda X, y, rng: (np.where(np.outer(LATER & (ROWS < 700), [0, 1]), 18, X), y),
+            "is stuck",
+        ),
+        (
+            lambda X, y, rng: (
+                np.where(np.outer(LATER & (ROWS < 700) & (ROWS % 9 > 0), [1, 0]), 0, X),
+                y,
+            ),
+            "exit_temp",
+        ),
     ],
-    ids=["no measurements", "a dead input", "a noisy gauge", "a drift that ends"],
+    ids=[
+        "no measurements",
+        "a dead input",
+        "a noisy gauge",
+        "a drift that ends",
+        "a flat gauge",
+        "a stuck input",
+        "a flaky input",
+    ],
 )
 def test_a_fault_raises_its_alarm_once_and_its_end_clears_it(fault, words, caplog):
     model, X, y = mill_arrays(count=2000)
@@ -151,6 +171,47 @@ def test_a_held_value_is_one_measurement(hold, caplog):
     assert found == run(once, X, measured_every(y[:1000], hold))
     assert held.health()[:5] == once.health()[:5]
     assert not caplog.records
+
+
+@pytest.fixture
+def smooth():
+    """A sensor that has followed a smooth signal for 300 rows, and the rows."""
+    X, t = np.random.default_rng(0).normal(size=(900, 1)), np.arange(900)
+    y = 20 + np.sin(t / 15) + np.sin(t / 47)
+    sensor = fz.SoftSensor(fz.FuzzyRegressor(time_order=True, random_state=0).fit(X[:500], y[:500]))
+    run(sensor, X[:800], y, start=500)
+    return sensor, X, y
+
+
+def test_a_spike_that_gets_in_is_not_amplified_and_is_in_doubt(smooth):
+    sensor, X, y = smooth
+    found = run(sensor, X[:830], y - 6 * (np.arange(900) == 805), start=800)
+    assert min(own.value for own in found) > y[805] - 6.5
+    assert "not yet confirmed" in found[6].status
+    assert found[6].high - found[6].low > 6
+    assert rmse([own.value for own in found[8:]], y[808:830]) < 0.3
+    assert found[-1].status == "ok"
+
+
+def test_an_unlisted_code_is_not_confirmed_by_repeating(smooth):
+    sensor, X, y = smooth
+    found = run(sensor, X[:812], np.where(np.arange(900) > 802, -200, y), start=800)
+    assert rmse([own.value for own in found], y[800:812]) < 0.3
+
+
+def test_two_rejected_measurements_in_a_row_widen_the_interval():
+    sensor, X, y = trained()
+    found = run(sensor, X[:6], y + 40)
+    assert ["not yet confirmed" in own.status for own in found] == [0, 0, 1, 0, 0, 0]
+    assert found[2].high > y[2] + 30
+
+
+@pytest.mark.parametrize("quality", [pd.NA, np.nan, None, "Bad", 0, "Good", np.True_, 192])
+def test_only_a_good_quality_is_learned(quality):
+    sensor, X, y = trained(count=20)
+    sensor.estimate(X[0], key="a")
+    is_good = str(quality) in ("Good", "True", "192")
+    assert sensor.observe("a", y[0], valid=quality) == ("learned" if is_good else "invalid")
 
 
 def test_a_lab_value_finds_its_sample_by_time_days_later():

@@ -87,6 +87,7 @@ class Twin:
         self.schedule = gates.Schedule(self.t.schedule)
         for name in ("band", "outliers", "schedule"):  # as a warm start has left them
             vars(getattr(self, name)).update(state_of(sensor, name))
+        self.doubt = 0
         self.model, self.lasting, self.extensions = None, 0, np.zeros((2, 2))
 
     def estimate(self, x, widening):
@@ -111,8 +112,10 @@ class Twin:
             fresh = self.schedule.freshness(self.schedule.latest)
             scale = fresh * min(usual * widening, own) + (1 - fresh) * own
         scale *= 1 + excess.max()
-        widest = np.inf if faulty else t.interval.widest * (self.band.most - self.band.least)
+        widest = t.interval.widest * (self.band.most - self.band.least)
+        doubt = self.doubt * (self.schedule.freshness(self.schedule.latest) == 1)
         flags = {
+            Flag.UNCONFIRMED: np.array(doubt > 0),
             Flag.MISSING: np.isnan(x),
             Flag.IMPLAUSIBLE: replaced & ~np.isnan(x),
             Flag.STUCK: stuck,
@@ -120,7 +123,7 @@ class Twin:
         }
         return SimpleNamespace(
             model=model, base=base, faulty=faulty, value=value,
-            half=min(scale * np.exp(self.band.log_factor), widest),
+            half=min(scale * np.exp(self.band.log_factor) + doubt, widest),
             scale=scale, widening=scale / usual, x=x,
             flags=sum(flag for flag, where in flags.items() if where.any()),
             offset=fallback.offset if fallback.count else 0,
@@ -147,8 +150,13 @@ class Twin:
             self.fallback.track(measured, upset, sample.base, sample.offset, sample.last)
             return "bad inputs"
         near = abs(error) <= t.outliers.near_estimate * self.band.scale
-        outlier = self.outliers.is_outlier(run, innovation, z, near)
+        returns = min(self.outliers.returns, t.outliers.most_returns - 1)
+        outlier = self.outliers.is_outlier(run, innovation, z, near, self.steps.streak > 0)
+        if self.doubt and not self.steps.streak and self.outliers.returns > returns:
+            outlier, self.outliers.jump = False, 0
         step = run.length == 1 and self.steps.is_step(z, outlier)
+        is_upset = not outlier and self.outliers.jump != 0 and abs(z) > t.outliers.doubt_z
+        self.doubt = abs(innovation) * (is_upset or self.steps.streak > 1)
         if outlier and not step:
             return "wild"
         self.outliers.accept(measured, innovation)
@@ -185,7 +193,7 @@ def test_the_gates_match_their_twins(rng, smooth):
             expected = {f.name: getattr(own, f.name) for f in fields(own) if f.name != "t"}
             assert state_of(sensor, name) == pytest.approx(expected), name
         seen |= found.flags
-    assert seen == Flag.MISSING | Flag.IMPLAUSIBLE | Flag.STUCK | Flag.OUTSIDE
+    assert seen & ~Flag.UNCONFIRMED == Flag.MISSING | Flag.IMPLAUSIBLE | Flag.STUCK | Flag.OUTSIDE
     outcomes = sensor.health().outcomes
     assert all(
         outcomes[name] for name in ["learned", "bad inputs"] + ["step", "wild"] * (not smooth)

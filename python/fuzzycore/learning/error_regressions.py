@@ -6,7 +6,7 @@ The rows are whitened as the sensor will do it: by kriging from the last few mea
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, eigh
+from scipy.linalg import cho_factor, cho_solve
 
 from .. import kernels
 from ..model.checks import Array
@@ -81,7 +81,7 @@ def _validated(covariance: Covariance, sums: Array, left: float, rows: float) ->
     whole, errors = sums.sum(axis=0), np.zeros(len(PENALTIES))
     for held in sums:
         fitted = whole - held
-        values, vectors = eigh(fitted[:-1, :-1], driver="evd", check_finite=False)
+        values, vectors = np.linalg.eigh(fitted[:-1, :-1])
         path = vectors @ (
             (fitted[-1, :-1] @ vectors)[:, None] / (values.clip(0)[:, None] + PENALTIES)
         )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import eigh, lapack
+from scipy.linalg import lapack
 
 from ..model.checks import Array
 from .blocks import Blocks
@@ -59,7 +59,7 @@ class Ridge:
             if groups:
                 prior = _relevance(gram, right, sums[-1, -1], rows, [g[own] for g in groups])
             root = np.sqrt(prior)
-            values, vectors = eigh(gram * root * root[:, None], driver="evd", check_finite=False)
+            values, vectors = np.linalg.eigh(gram * root * root[:, None])
             parts = (vectors.T @ (root * right))[:, None] / (values.clip(0)[:, None] + penalties)
             fit[own] = root[:, None] * (vectors @ parts)
         paths = np.moveaxis(self.features @ slopes, -1, 0)

@@ -23,6 +23,13 @@ def number(value: Any) -> float:
         return math.nan
 
 
+def is_good(quality: Any) -> bool:
+    """A quality flag as a historian may give it. One that is missing is not good."""
+    if isinstance(quality, str):
+        return quality.strip().casefold().startswith(("good", "ok", "true"))
+    return abs(number(quality)) > 0
+
+
 def readings(x: Any, predictor: Predictor) -> list[float]:
     """A float for each column. A bad reading is NaN, but a row of the wrong shape is an error."""
     columns = predictor.columns

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import deque
+from copy import deepcopy
 from dataclasses import asdict
 from itertools import chain
 from typing import Any, NamedTuple
@@ -77,7 +78,7 @@ class Monitor:
         # For each measurement: the error, whether it was covered, the model's own error, and the
         # sample's number and time.
         self.recent = deque(saved.get("recent", np.empty(0)).tolist(), WINDOW)
-        self.watch, self.model_rmse = ErrorWatch(**saved.get("watch", {})), model_rmse
+        self.watch, self.model_rmse = ErrorWatch(**deepcopy(saved.get("watch", {}))), model_rmse
 
     def saved(self) -> dict[str, Any]:
         return {
@@ -94,16 +95,28 @@ class Monitor:
         elif not raised and name in self.alarms:
             log.info("alarm cleared: %s", self.alarms.pop(name))
 
-    def judge(self, error: float, correction: float, row: int, overlap: float) -> None:
-        """An alarm is cleared well below its limit, so that one fault raises it once."""
+    def note_limit(self, is_reached: bool) -> None:
+        watch = self.watch
+        watch.since_limit = 0 if is_reached else watch.since_limit + 1
+        if is_reached or watch.since_limit == ALARMS.limit_count:
+            self.set_alarm("limit", is_reached)
+
+    def judge(self, measured: float, value: float, model: float, row: int, overlap: float) -> None:
+        """An alarm is cleared well below its limit, so that one fault raises it once.
+
+        `model` is the unadapted estimate, or NaN for an outlier, which says nothing of the model.
+        """
         if "limit" in (alarms := self.alarms):  # the errors only follow from that
             return
-        if self.model_rmse:
-            most = ALARMS.largest_correction * self.model_rmse
-            correction = min(max(correction, -most), most)
-        self.watch.add(
-            error, correction, row, overlap, "error" not in alarms and "bias" not in alarms
+        correction, most = (
+            model - measured,
+            ALARMS.largest_correction * (self.model_rmse or math.inf),
         )
+        correction = min(max(correction, -most), most) if model == model else self.watch.correction
+        self.watch.add(value - measured, correction, row, overlap)
+        if model == model:
+            is_alarmed = "error" in alarms or "bias" in alarms or "flat" in alarms
+            self.watch.add_to_block(value - measured, measured, model, is_alarmed)
         for name, level in self.watch.levels(self.model_rmse).items():
             if level > 1 or alarms:
                 self.set_alarm(name, level > (ALARMS.clearing if name in alarms else 1))

@@ -25,6 +25,8 @@ class Flag(IntFlag):
         The estimate is the physical one, or the last good one.
     OFF_PERIOD, WARMING_UP
         For a model with dynamics: the sample is not one period after the last, or follows a stop.
+    UNCONFIRMED
+        The measurements have jumped, and it is not yet known whether that is real.
     """
 
     MISSING = kernels.active.MISSING
@@ -39,6 +41,7 @@ class Flag(IntFlag):
     HELD = kernels.active.HELD
     OFF_PERIOD = kernels.active.OFF_PERIOD
     WARMING_UP = kernels.active.WARMING_UP
+    UNCONFIRMED = kernels.active.UNCONFIRMED
 
 
 class Estimate(NamedTuple):
@@ -109,6 +112,7 @@ _REMEDIES = {
     Flag.HELD: "fell back to the last good value, if any",
     Flag.OFF_PERIOD: "the time since the last sample is not the period of the model",
     Flag.WARMING_UP: "warming up after a stop",
+    Flag.UNCONFIRMED: "the measurements have jumped, which is not yet confirmed",
     Flag.ADAPTATION_LIMIT: "alarm: adaptation is at its limit",
     Flag.CORRECTION_LIMIT: "the correction is at its limit",
     Flag.OUTPUT_LIMIT: "the output is at its limit",

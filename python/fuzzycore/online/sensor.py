@@ -1,6 +1,7 @@
 """SoftSensor: a model that runs in the plant and learns from measurements as they arrive."""
 
 import logging
+import math
 from typing import Any, Self
 
 from .. import kernels
@@ -8,7 +9,7 @@ from ..formats.atomic import PathLike
 from ..model import checks
 from ..model.encoding import label
 from . import locks
-from .arguments import builtin_key, number, readings, seconds
+from .arguments import builtin_key, is_good, number, readings, seconds
 from .health import REJECTED, Health, Monitor, log
 from .keys import KeyIndex
 from .outcomes import Estimate, Flag, MeasurementOutcome, describe
@@ -197,7 +198,7 @@ class SoftSensor(SensorSettings):
         x : dict, pandas row or sequence, optional
             Corrected readings, to learn from in place of those that were estimated from.
         valid : bool
-            False also leaves the key waiting.
+            False, or a quality that is missing or not good, also leaves the key waiting.
 
         Returns
         -------
@@ -217,7 +218,9 @@ class SoftSensor(SensorSettings):
             waiting = self._keys.pending.get(key)
             if waiting is None:
                 outcome = MeasurementOutcome(self._keys.closed.get(key, "unknown"))
-            elif not valid or self._plan.target_validity.fault(0, value):
+            elif not (valid is True or is_good(valid)) or self._plan.target_validity.fault(
+                0, value
+            ):
                 outcome = MeasurementOutcome.INVALID
             else:
                 outcome = self._learn(*waiting, value, row)
@@ -287,7 +290,7 @@ class SoftSensor(SensorSettings):
         if outcome is _LEARNED or outcome is _STEP:
             if self._method and not self._method.learn(kernel):
                 return MeasurementOutcome.NOT_FINITE
-            monitor.set_alarm("limit", kernel.accepted != value)
+            monitor.note_limit(kernel.accepted != value)
         monitor.set_alarm("stuck", outcome is _STUCK)
         if kernel.alarms != self._alarms:
             self._raise_alarms()
@@ -295,9 +298,9 @@ class SoftSensor(SensorSettings):
             covered, own = kernel.low <= value <= kernel.high, kernel.unadapted - value
             monitor.recent.append((error, covered, own, row, time))
             if outcome is not _BAD_INPUTS:
-                monitor.judge(error, own, row, kernel.overlap)
+                monitor.judge(value, kernel.value, kernel.unadapted, row, kernel.overlap)
         elif outcome is _OUTLIER:  # many of them are an error that has grown
-            monitor.judge(kernel.value - value, monitor.watch.correction, row, kernel.overlap)
+            monitor.judge(value, kernel.value, math.nan, row, kernel.overlap)
         return outcome
 
     def health(self) -> Health:

@@ -26,7 +26,7 @@ SCREEN = SimpleNamespace(
     extension=0.25,  # and by which that range grows past a reading that a measurement bears out
     plausible_jump=1,  # ranges from the last good reading, within which one is believed anywhere
     dropout_jump=0.25,  # and within which a 0 is
-    replaced_count=30,  # samples in a row with a bad reading, that raise an alarm
+    replaced_count=30,  # samples with a bad or stuck reading, less those without, for an alarm
     confirming_count=3,  # measurements in a row that bear out a new operating point
     confirming_share=0.5,  # each must leave less than this share of the error without them
     confirming_errors=3,  # or be within so many mean absolute errors
@@ -56,6 +56,7 @@ OUTLIERS = SimpleNamespace(
     lasted=0.5,  # and lasted if it is within this share of its end
     fewest_returns=-2,  # the bounds of the count of jumps that came back, less the others
     most_returns=4,
+    doubt_z=30,  # a jump that is believed beyond this is in doubt until the next measurement
     streak=3,  # after more outliers in a row than this
     noise_growth=1.5,  # each multiplies the variance of the noise by this
 )
@@ -172,13 +173,12 @@ FILTERS = [  # the first also serves a frozen sensor; a warm start takes the pla
 ]
 
 ALARMS = SimpleNamespace(
-    known_count=50,  # measurements, from which the usual error is known
-    fewest_count=10,  # and from which the correction is judged, for a model with calibration
+    block=50,  # measurements; the usual error is that of whole blocks, before the last
+    fewest_count=10,  # measurements, from which the correction is judged, given calibration
     recent_rate=0.02,  # of the recent errors; it is lower as far as estimates overlap
-    usual_rate=0.002,
+    usual_rate=0.05,  # for each block
     largest_error=5,  # an error counts for at most so many usual ones
-    largest_usual=2,  # and for so many in the usual one itself, which a fault must not drag along
-    alarmed_share=0.1,  # of its rate, at which that moves during an alarm
+    alarmed_share=0.25,  # of that rate, during an alarm
     error=2.2,  # times the usual, beyond which the recent RMSE raises an alarm
     bias=1.3,  # and the recent mean error
     correction_rate=0.01,  # of the measurement less the model, for each sample since the last
@@ -189,5 +189,7 @@ ALARMS = SimpleNamespace(
     largest_correction=10,  # times that RMSE, for which one measurement counts at most
     growth=1,  # and by which it must exceed its slow mean, to be growing
     retrain=3,  # times that RMSE, beyond which the model's own needs a new fit
+    flat=0.02,  # of the range of the model's estimates in a block, below which the measurements' is
+    limit_count=10,  # measurements within the limit on adaptation, that clear its alarm
     clearing=0.6,  # of its limit, below which an alarm is cleared
 )

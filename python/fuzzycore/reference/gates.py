@@ -108,7 +108,9 @@ class OutlierGate:
         reach = self.t.upset_reach * np.sqrt(self.variance)
         return self.is_smooth and self.returns <= 0 and abs(jump) < reach
 
-    def is_outlier(self, run: Run, innovation: float, z: float, near_estimate: bool) -> bool:
+    def is_outlier(
+        self, run: Run, innovation: float, z: float, near_estimate: bool, follows_outlier: bool
+    ) -> bool:
         """Of the measurement that `run` has just taken."""
         t, change, lasted = self.t, run.value - self.last, False
         sudden = abs(z) > t.sudden_z and abs(innovation) > t.sudden_ratio * self.peak
@@ -119,7 +121,7 @@ class OutlierGate:
             self.returns = np.clip(returns, t.fewest_returns, t.most_returns)
         self.origin, self.jump = self.last, change if sudden and self.count else 0
         if run.length > 1 and run.usual < t.coarse_run and abs(z) > t.repeat_z:
-            return not self.is_smooth
+            return follows_outlier or not self.is_smooth
         real = self.may_be_upset(change) or (lasted and self.returns < 0 and self.is_smooth)
         return sudden and abs(z) > t.outlier_z and not (real or near_estimate)
 

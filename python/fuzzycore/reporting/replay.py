@@ -214,7 +214,7 @@ def replay(
     progress : callable, optional
         Called with the share of the rows that are done.
     every : int
-        Only the measurement of one in so many rows arrives. All of them are scored.
+        Only the first measurement in so many rows arrives. All of them are scored.
     history : (X, y), optional
         The rows before these, such as those that the model was fitted on. The two regressions start
         from them; otherwise they learn only from the measurements as these arrive.
@@ -248,7 +248,8 @@ def replay(
         )
     elif predictor.categories:
         rows = X
-    arrives = np.arange(len(table)) % checks.whole("every", every, 1) == 0
+    known, arrives = np.flatnonzero(~np.isnan(measured)), np.zeros(len(table), bool)
+    arrives[known[np.diff(known // checks.whole("every", every, 1), prepend=-1) > 0]] = True
     sensor = SoftSensor(predictor, **{"max_pending": max(delay, 1000), **settings})
     output, table = predictor.targets.index(sensor.output), predictor.screened(table)
     frozen = _frozen(predictor, table, times, output)

@@ -127,7 +127,7 @@ def replay(
     delay : int
         A row's measurement arrives just before the row so many later is estimated.
     every : int
-        Only the measurement of one in so many rows arrives. All of them are scored.
+        Only the first measurement in so many rows arrives. All of them are scored.
     history : path, data frame or Table, optional
         Earlier rows with their measurements, for the two regressions to start from.
     group : str, optional
@@ -177,6 +177,8 @@ def replay(
     groups = table.labels(group) if group else None
     if history is not None:
         earlier = _in_time_order(as_table(history, reading), time)[0]
+        if lab is not None and not earlier.like(target):
+            earlier = with_lab_samples(earlier, row_stamps(earlier, time), lab, target, lab_time)[0]
         settings["history"] = _columns(predictor, earlier), earlier.numbers(target)
     found = replay_arrays(predictor, X, y, delay, groups, times, progress, every=every, **settings)
     title = f"Replay of {name} at a delay of {delay:,} row{'s' * (delay > 1)}"

@@ -39,7 +39,7 @@ def with_named_fields(arguments: dict[str, Any]) -> dict[str, Any]:
     columns, lines, row = len(model.columns), state.pop("lines"), state["row"]
     slopes, shares = (lines.shape[1] - 3 - 4 * columns) // 9, min(model.system.n_rules, 32)
     gates = _split(state.pop("watch"), _GATES)
-    gates |= _zeros("band.least band.most outliers.known lasting confirmed")
+    gates |= _zeros("band.least band.most outliers.known doubt lasting confirmed")
     gates |= _zeros("schedule.longest schedule.count")
     gates |= {
         "band.usual": gates["band.scale"],
@@ -50,7 +50,7 @@ def with_named_fields(arguments: dict[str, Any]) -> dict[str, Any]:
     runs = [(f"runs.{q}.", _RUN) for q in range(columns)]
     history = _split(lines, [("", "step value has_value"), *runs])
     history["readings"] = np.hstack([history[f"runs.{q}.value"] for q in range(columns)])
-    history |= _zeros("time restart replaced settled", len(lines))
+    history |= _zeros("time restart replaced trouble settled", len(lines))
 
     width = 37 + model.system.n_inputs + shares + 10 * slopes
     records = state.pop("records").reshape(-1, width)

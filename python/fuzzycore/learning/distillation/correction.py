@@ -98,7 +98,7 @@ def _kernel_ridge(problem: Problem, blocks: Blocks, line: Array, fading: Array) 
         parts = [(features[own].T * blocks.weights[own]) @ features[own] for own in blocks.held]
         paths = []
         for held, pull in zip([*parts, 0], pulls, strict=True):
-            values, vectors = eigh(sum(parts) - held, driver="evd", check_finite=False)
+            values, vectors = np.linalg.eigh(sum(parts) - held)
             shrunk = (pull @ features @ vectors)[:, None] / (values[:, None] + rows * PENALTIES)
             paths.append(vectors @ shrunk)
         for path in np.moveaxis(np.array(paths), -1, 0):
