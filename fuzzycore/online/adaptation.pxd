@@ -11,7 +11,7 @@ from libc.string cimport memset
 from fuzzycore.common.enums cimport (
     FILTERS, GROUP_SLOTS, MOST_SHARES, MOST_SLOPES, REMEMBERED, WINDOWS,
 )
-from fuzzycore.common.lanes cimport dot, larger, smaller
+from fuzzycore.common.lanes cimport all_finite, dot, larger, smaller
 from fuzzycore.online.kalman cimport (
     Filter, add_multiple, add_process_noise, correct, project, shrink_weight, variance_of,
 )
@@ -347,6 +347,15 @@ cdef inline void update_filters(Adapter* a) noexcept nogil:
         update_mean(a.stats.noise + k, square, a.stats.count + 1 + t.prior_count, t.noise_rate)
         a.variance[k] += a.unforeseen[k] * larger(z / t.huber - 1, 0.0)
         correct(a.filter + k, a.gain + k * a.size, a.innovation[k], a.variance[k])
+
+
+cdef inline bint is_sound(const Adapter* a) noexcept nogil:
+    """Whether the last update was finite. A covariance that overflows takes its mean along."""
+    cdef Py_ssize_t k
+    for k in range(FILTERS):
+        if not all_finite(a.size, a.filter[k].mean):
+            return False
+    return all_finite(sizeof(Statistics) // sizeof(double), <const double*>a.stats)
 
 
 cdef inline void update_timing(

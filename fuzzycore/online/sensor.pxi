@@ -8,13 +8,14 @@ from libc.string cimport memcpy, memset
 cimport fuzzycore.common.enums as enums
 cimport fuzzycore.online.adaptation as adaptation
 from fuzzycore.common.buffers cimport address, doubles, indices, read_row, reserve, reserve_zeros
-from fuzzycore.common.lanes cimport all_finite, clip, is_finite, larger, smaller
+from fuzzycore.common.lanes cimport clip, is_finite, larger, smaller
 from fuzzycore.common.validity cimport Validity, fault_of, validity_of
 from fuzzycore.inference.answers cimport answer_row
 from fuzzycore.inference.system cimport Scratch, System, reserve_row_scratch, system_of
 from fuzzycore.online.adaptation cimport (
     BASIS, LAST, MODEL, Adapter, GroupBias, Measured, Sample, Statistics, allow_step, expect,
-    left_after_stop, propose, remember, score_experts, take_slot, update_filters, whiten, z_score,
+    is_sound, left_after_stop, propose, remember, score_experts, take_slot, update_filters, whiten,
+    z_score,
 )
 from fuzzycore.online.fallback cimport Fallback, blend_with_last, fallback_rmse, track_fallback
 from fuzzycore.online.gates cimport Gates, GateThresholds
@@ -538,7 +539,7 @@ cdef class Sensor:
             if issued.ahead and not <int>issued.flags & enums.FAULTY:
                 score_experts(a, issued, within)
             remember(a, self.sample, group, within)
-            if all_finite(self.learned_size // 8, self.learned):
+            if is_sound(a):
                 accept(&gates.outliers, t, within, self.innovation + within - measured)
                 self.accepted, gates.beyond = within, beyond
                 return enums.OUTCOME_STEP if step else enums.OUTCOME_LEARNED

@@ -149,6 +149,10 @@ class Encoding:
             if earlier is not None and len(earlier):
                 past[-len(earlier) :] = earlier[-self.max_lag :]
             table = np.concatenate([past, table])
+        return self.later_inputs(table)
+
+    def later_inputs(self, table: Array) -> Array:
+        """The inputs of all but the first `max_lag` rows."""
         inputs = np.empty((len(self.sources), len(table) - self.max_lag))
         for line, (_, column, lag, category, own) in zip(inputs, self.sources, strict=True):
             if own:

@@ -21,7 +21,7 @@ class History:
         self.encoding, self.sampling = encoding, sampling
         self.earlier = np.empty((0, len(encoding.columns)))
         self._point = np.nan
-        self._latest = self.earlier, 0, np.empty(0, np.intp)
+        self._latest: tuple[Array, int, Array | None] = self.earlier, 0, None
 
     def stand_still(self, table: Array) -> None:
         """Take the process to have stood at the first row of `table` before it."""
@@ -36,7 +36,7 @@ class History:
 
     def add(self, table: Array, seconds: Array | None = None) -> None:
         """Take in the next rows."""
-        places = np.arange(len(table))
+        places = None
         if self.sampling and seconds is not None:
             longest = longest_step(self.encoding)
             places, self._point = self.sampling.places(seconds, self._point, longest)
@@ -49,10 +49,18 @@ class History:
     def inputs(self) -> Array:
         """(rows, inputs) for the rows last added, with NaN where a reading is lacking."""
         rows, first, places = self._latest
-        if len(rows) - first == len(places) and np.array_equal(places, np.arange(len(places))):
-            return self.encoding.inputs(rows[first:], rows[:first])
-        shared = min(first, 1)
-        return self.encoding.inputs(rows[first - shared :], rows[: first - shared])[places + shared]
+        shared = 0 if places is None else min(first, 1)
+        if (spare := first - shared - self.encoding.max_lag) >= 0:
+            inputs = self.encoding.later_inputs(rows[spare:])
+        else:
+            inputs = self.encoding.inputs(rows[first - shared :], rows[: first - shared])
+        return inputs if places is None else inputs[places + shared]
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether the grid, or the rows before those last added, may leave an input lacking."""
+        rows, first, places = self._latest
+        return places is not None or bool(np.isnan(rows[:first]).any())
 
     def ages(self) -> Array:
         """For the rows last added, how many rows the filters have had since a start or a stop.
@@ -61,7 +69,7 @@ class History:
         """
         rows, first, places = self._latest
         gaps = [np.isnan(bridged(rows[:, column])) for column in self.encoding.filtered_columns]
-        return ages(~np.any(gaps, axis=0))[places + first]
+        return ages(~np.any(gaps, axis=0))[slice(first, None) if places is None else places + first]
 
 
 def inputs_of(

@@ -470,7 +470,7 @@ class Predictor(Record):
                 self._start(past, table, history)
             past.add(table, None if seconds is None else seconds[start : start + len(table)])
             inputs, good = past.inputs(), cast(Any, slice(None))
-            may_lack = table is not read or self.encoding.max_lag
+            may_lack = table is not read or past.has_gaps
             if may_lack and not (complete := self._complete(read, table, inputs)).all():
                 good, cause = complete, cause or self._cause(read, ~complete, start)
                 unanswered += int((~complete).sum())
@@ -511,7 +511,8 @@ class Predictor(Record):
         if history is not None:
             earlier = self.screened(self.encoding.table(history, argument="history"))
         past.stand_still(earlier if len(earlier) else table)
-        past.add(earlier, past.seconds_of(history, "history"))
+        if len(earlier):
+            past.add(earlier, past.seconds_of(history, "history"))
 
 
 class _InvalidReading(Exception):

@@ -113,11 +113,12 @@ class Monitor:
             ALARMS.largest_correction * (self.model_rmse or math.inf),
         )
         correction = min(max(correction, -most), most) if model == model else self.watch.correction
+        is_due = row // ALARMS.check_every != self.watch.row // ALARMS.check_every
         self.watch.add(value - measured, correction, row, overlap)
         if model == model:
             is_alarmed = "error" in alarms or "bias" in alarms or "flat" in alarms
             self.watch.add_to_block(value - measured, measured, model, is_alarmed)
-        for name, level in self.watch.levels(self.model_rmse).items():
+        for name, level in self.watch.levels(self.model_rmse).items() if is_due else ():
             if level > 1 or alarms:
                 self.set_alarm(name, level > (ALARMS.clearing if name in alarms else 1))
 

@@ -191,5 +191,6 @@ ALARMS = SimpleNamespace(
     retrain=3,  # times that RMSE, beyond which the model's own needs a new fit
     flat=0.02,  # of the range of the model's estimates in a block, below which the measurements' is
     limit_count=10,  # measurements within the limit on adaptation, that clear its alarm
+    check_every=8,  # samples, at most once in which the limits are checked
     clearing=0.6,  # of its limit, below which an alarm is cleared
 )
