@@ -17,6 +17,7 @@ from .time_order import thinned
 
 MOST_INPUTS = 30  # that rules look at; a table with more is wide
 MOST_DENSE_INPUTS = 60  # that each get a prior variance, or a smooth response
+FORGETTING = 1  # the log of the last row's weight over the first's, as later rows are more like it
 MOST_STEPS = 100
 MOST_VALUES = 4_000_000
 
@@ -61,6 +62,8 @@ def static_fit(X: Array, blocks: Blocks) -> LinearFit:
     It is a plain ridge regression, which one with a prior variance for each input joins if that
     wins. For very many inputs it is one on those that are selected, which the plain one may join.
     """
+    recency = np.exp(np.linspace(-FORGETTING, 0, len(X)))
+    blocks = Blocks(blocks.y, blocks.weights * recency / recency.mean(), blocks.breaks)
     ridge, inputs, fits = Ridge(X, blocks, Drift()), np.arange(X.shape[1]), len(blocks.training)
     first = plain = ridge.fit([inputs] * fits)
     if len(inputs) <= MOST_DENSE_INPUTS:
