@@ -9,9 +9,9 @@ FEWEST_VALUES = 8  # a target with fewer is a setting or a count, which may well
 
 
 def without_repeats(Y: Array) -> Array:
-    """(rows, targets), with NaN also in each row that only repeats held measurements."""
-    is_held = np.all([_repeats(y) for y in Y.T], axis=0)
-    return np.where(is_held[:, None], np.nan, Y) if is_held.any() else Y
+    """(rows,) or (rows, targets), with NaN also in each row that only repeats held measurements."""
+    is_held = np.all([_repeats(y) for y in np.atleast_2d(Y.T)], axis=0)
+    return np.where(is_held, np.nan, Y.T).T if is_held.any() else Y
 
 
 def _repeats(y: Array) -> Array:

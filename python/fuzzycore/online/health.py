@@ -69,9 +69,7 @@ class Monitor:
     """Keeps what `Health` is made from."""
 
     def __init__(self, saved: dict[str, Any], model_rmse: float | None) -> None:
-        self.alarms: dict[str, str] = dict(
-            saved.get("alarms", {})
-        )  # those raised, with their texts
+        self.alarms: dict[str, str] = dict(saved.get("alarms", {}))  # the texts of those raised
         self.outcomes = {
             one: saved.get("outcomes", {}).get(one.value, 0) for one in MeasurementOutcome
         }
@@ -108,10 +106,8 @@ class Monitor:
         """
         if "limit" in (alarms := self.alarms):  # the errors only follow from that
             return
-        correction, most = (
-            model - measured,
-            ALARMS.largest_correction * (self.model_rmse or math.inf),
-        )
+        correction = model - measured
+        most = ALARMS.largest_correction * (self.model_rmse or math.inf)
         correction = min(max(correction, -most), most) if model == model else self.watch.correction
         is_due = row // ALARMS.check_every != self.watch.row // ALARMS.check_every
         self.watch.add(value - measured, correction, row, overlap)

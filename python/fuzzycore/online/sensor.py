@@ -485,10 +485,8 @@ class SoftSensor(SensorSettings):
         self._kernel = kernels.active.Sensor(self.model.system._engine, self._plan, arrays)
         self._learning = saved.get("learning", True)
         self._monitor = monitor = Monitor(saved, self._plan.model_rmse)
-        self._alarms = _OVERDUE * ("overdue" in monitor.alarms)
-        self._alarms = self._kernel.alarms = self._alarms | _REPLACED * (
-            "replaced" in monitor.alarms
-        )
+        overdue, replaced = (name in monitor.alarms for name in ("overdue", "replaced"))
+        self._alarms = self._kernel.alarms = _OVERDUE * overdue | _REPLACED * replaced
         self._status = "ok"
         self._texts: dict[tuple[int, bytes], tuple[str, Flag]] = {}
 

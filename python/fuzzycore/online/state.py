@@ -35,18 +35,14 @@ class SensorState:
         factor = NormalDist().inv_cdf(0.5 + self._plan.coverage / 2) * math.sqrt(math.pi / 2)
         band, schedule = self.gates["band"], self.gates["schedule"]
         band["scale"] = band["usual"] = self._plan.unit
-        band["log_factor"], (band["least"], band["most"]) = (
-            math.log(factor),
-            self._plan.measured_range,
-        )
+        band["log_factor"] = math.log(factor)
+        band["least"], band["most"] = self._plan.measured_range
         schedule["latest"] = schedule["arrived"] = row
         if warm := self._plan.warm:
             own, (mean, spread, change) = self.gates["outliers"], warm.signal
             own["mean"], own["variance"], own["square_change"] = mean, spread**2, change**2
-            own["known"], schedule["longest"] = (
-                self._plan.thresholds.outliers.known_signal,
-                warm.spacing,
-            )
+            own["known"] = self._plan.thresholds.outliers.known_signal
+            schedule["longest"] = warm.spacing
 
     def _take_priors(self) -> None:
         """Narrowed by the measurements that the means rest on, if there have been any."""

@@ -9,13 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import lfilter
 
-from ..learning.blocks import BLOCKS, Blocks
-from ..learning.drift import Drift
-from ..learning.ridge import Ridge
-from ..learning.scaling import Scaler
+from ..learning.blocks import Blocks
 from ..model.checks import Array
 from ..model.pi_control import PICompensator
-from .rivals import LAG_SETS, LaggedRidge
+from .rivals import LAG_SETS, LaggedRidge, blocked_ridge
 
 FEWEST, MOST = 30, 5000  # measurements in a fit; before the first, the last measurement stands in
 LONGEST_USE = 50_000  # rows, of one fit
@@ -62,12 +59,9 @@ class Stream(NamedTuple):
         found = self.last_measurement()
         for known, rows in self._fits():
             features = self._arx_features(known)
-            scaler, every = Scaler.standard(features), np.arange(features.shape[1])
-            scaler.scale[:ARX_ORDER] /= UNPENALISED
+            stretch = np.where(np.arange(features.shape[1]) < ARX_ORDER, UNPENALISED, 1)
             blocks = Blocks(self.y[known], np.ones(len(known)))
-            fit = Ridge(scaler.transform(features), blocks, Drift()).fit([every] * (BLOCKS + 1))
-            slopes = fit.coefficients / scaler.scale
-            level = np.mean(fit.estimates[-1] - features @ slopes)
+            _, slopes, level = blocked_ridge(features, blocks, stretch)
             found[rows] = self._arx_features(rows) @ slopes + level
         return found
 

@@ -269,8 +269,8 @@ def replay(
             progress(t / len(table))
 
     valid = _valid(predictor, output, measured)
-    given = without_repeats(np.where(arrives, valid, np.nan)[:, None])[:, 0]
-    stream = _stream(predictor, output, table, given, history)._replace(delay=delay, every=every)
+    given = without_repeats(np.where(arrives, valid, np.nan))
+    stream = Stream(*_with_history(predictor, output, table, given, history), delay, every)
     estimates = {
         SENSOR: found[:, 0],
         FROZEN: frozen,
@@ -284,7 +284,7 @@ def replay(
         physical = table[:, predictor.columns.index(predictor.baseline)]
         estimates["physical estimate"] = physical
         estimates["physical + PI"] = with_pi(physical, given, delay)
-    valid = without_repeats(valid[:, None])[:, 0]
+    valid = without_repeats(valid)
     result = Replay(valid, estimates, found[:, 1], found[:, 2], statuses, sensor, alarms)
     if not result.scored.any():
         raise ValueError("no row has usable inputs, a measurement, and an earlier measurement")
@@ -295,8 +295,10 @@ def _valid(predictor: Predictor, output: int, y: Array) -> Array:
     return np.where(predictor.validity.targets[output].faults(y), np.nan, y)
 
 
-def _stream(predictor: Predictor, output: int, table: Array, y: Array, history: Any) -> Stream:
-    """The columns of numbers that the model reads, with their gaps filled."""
+def _with_history(
+    predictor: Predictor, output: int, table: Array, y: Array, history: Any
+) -> tuple[Array, Array, int]:
+    """The model's columns of numbers with their gaps filled, y, and how many rows are history."""
     start = 0
     if history is not None:
         earlier = predictor.encoding.table(history[0], strict=False, argument="history")
@@ -304,10 +306,10 @@ def _stream(predictor: Predictor, output: int, table: Array, y: Array, history: 
         if own.shape != ((start := len(earlier)),):
             raise ValueError(f"history's y must have shape ({start},), not {own.shape}")
         table = np.vstack([predictor.screened(earlier), table])
-        y = np.r_[without_repeats(_valid(predictor, output, own)[:, None])[:, 0], y]
+        y = np.r_[without_repeats(_valid(predictor, output, own)), y]
     names = [*filter(None, [predictor.baseline]), *predictor.encoding.numbers][:MOST_COLUMNS]
     X = pd.DataFrame(table[:, list(map(predictor.columns.index, names)) or [0]])
-    return Stream(X.ffill().bfill().fillna(0).to_numpy(), y, start, 1, 1)
+    return X.ffill().bfill().fillna(0).to_numpy(), y, start
 
 
 def _frozen(predictor: Predictor, table: Array, times: list[Any], output: int) -> Array:
@@ -316,7 +318,7 @@ def _frozen(predictor: Predictor, table: Array, times: list[Any], output: int) -
         predictor.sampling.require_period(stamps, "the replay")
     inputs = inputs_of(predictor.encoding, predictor.sampling, table, stamps)
     result = np.full(len(table), np.nan)
-    good = ~np.isnan(inputs).any(axis=1)
+    good = predictor.has_all(table, inputs)
     with warnings.catch_warnings(action="ignore", category=NoRuleWarning):
         answers = predictor.output(table[good], inputs[good])
     result[good] = answers.reshape(-1, len(predictor.targets))[:, output]

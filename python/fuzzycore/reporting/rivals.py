@@ -56,17 +56,29 @@ class LaggedRidge(RegressorMixin, BaseEstimator):
             if found and len(lags) * len(numbers) > MOST_FEATURES:
                 break
             encoding = Encoding(table.columns, table.categories, dict.fromkeys(numbers, lags))
-            features = _lagged(encoding, table.values)[rows]
-            scaler, every = Scaler.standard(features), np.arange(features.shape[1])
-            fit = Ridge(scaler.transform(features), blocks, Drift()).fit([every] * (BLOCKS + 1))
-            slopes = fit.coefficients / scaler.scale
-            level = np.mean(fit.estimates[-1] - features @ slopes)
-            found.append((blocks.error(fit.estimates), encoding, slopes, level))
+            error, slopes, level = blocked_ridge(_lagged(encoding, table.values)[rows], blocks)
+            found.append((error, encoding, slopes, level))
         _, self.encoding_, self.coef_, self.intercept_ = min(found, key=lambda own: own[0])
         return self
 
     def predict(self, X: Any) -> Array:
         return _lagged(self.encoding_, self.encoding_.table(X)) @ self.coef_ + self.intercept_
+
+
+def blocked_ridge(features: Array, blocks: Blocks, stretch: Any = 1) -> tuple[float, Array, float]:
+    """The error on the blocks, the slopes and the intercept.
+
+    The features are standardised, and one with a greater `stretch` is penalised less.
+    """
+    scaler, every = Scaler.standard(features), np.arange(features.shape[1])
+    scaler.scale[:] /= stretch
+    fit = Ridge(scaler.transform(features), blocks, Drift()).fit([every] * (BLOCKS + 1))
+    slopes = fit.coefficients / scaler.scale
+    return (
+        blocks.error(fit.estimates),
+        slopes,
+        float(np.mean(fit.estimates[-1] - features @ slopes)),
+    )
 
 
 def _lagged(encoding: Encoding, table: Array) -> Array:

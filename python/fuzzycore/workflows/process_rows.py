@@ -36,7 +36,7 @@ class ProcessRows(NamedTuple):
         for name in self.rows.categorical:
             known = self.rows.X[name].dtype
             X = X.assign(**{name: X[name].where(X[name].isin(known.categories)).astype(known)})
-        return X, pd.Series(without_repeats(y.to_numpy()[:, None])[:, 0], name=y.name)
+        return X, pd.Series(without_repeats(y.to_numpy()), name=y.name)
 
 
 def process_rows(

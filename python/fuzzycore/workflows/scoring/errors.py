@@ -47,7 +47,7 @@ class ErrorSums:
 
     def add(self, table: Table, results: dict[str, Any]) -> None:
         measured = screen(table, self.target, self.validity)[0]
-        measured = without_repeats(measured[:, None])[:, 0] if self.counts_held_once else measured
+        measured = without_repeats(measured) if self.counts_held_once else measured
         errors = results[self.result].to_numpy() - measured
         if not len(table):
             return
