@@ -34,7 +34,8 @@ cdef inline Py_ssize_t answer_rows(
     cdef bint of_rules = job.answer >= FIRING, on_grid = system.points > 0, no_rule, finite
     cdef double relative_from = system.relative_from
     cdef const double* weight = system.weight
-    cdef double left, right
+    cdef bint of_ends = job.answer == BOUNDS
+    cdef double left, right, middle
     cdef Output own
     if of_rules:
         relative_from = -INFINITY if job.answer == SHARES else INFINITY
@@ -51,19 +52,21 @@ cdef inline Py_ssize_t answer_rows(
         own = system.output[output]
         for r in range(n):
             left, right = ends[r] * own.unit, 0.0 - ends[n + r] * own.unit
-            finite = is_finite(0.5 * left + 0.5 * right)
+            middle = 0.5 * left + 0.5 * right
+            finite = is_finite(middle)
             no_rule = (work.least_neg_log[r] == INFINITY) | (on_grid & (not finite))
             bad += not (finite | no_rule)
-            left = smaller(own.most, larger(own.least, left))  # rounding may have passed them
+            left, right = (left if of_ends else middle), (right if of_ends else middle)
+            left = smaller(own.most, larger(own.least, left))
             right = larger(left, smaller(own.most, right))
             ends[r] = own.fallback if no_rule else left
             ends[n + r] = own.fallback if no_rule else right
         for r in range(count):
             at = (start + r) * system.outputs + output
-            if job.answer == BOUNDS:
+            if of_ends:
                 job.first[at], job.second[at] = ends[r], ends[n + r]
             else:
-                job.first[at] = 0.5 * ends[r] + 0.5 * ends[n + r]
+                job.first[at] = ends[r]
     for r in range(count if of_rules else 0):
         for i in range(rules):
             at = (start + r) * rules + i

@@ -14,7 +14,7 @@ from fuzzycore.reduction.sweep cimport Sweep, place_sweep, sweep_size
 
 cdef struct Output:
     double unit         # of its consequents
-    double least, most  # that they allow
+    double least, most  # that they and the system's bounds allow
     double fallback     # for a row that fires no rule
 
 

@@ -62,11 +62,17 @@ class DynamicInputs(NamedTuple):
 
 
 def dynamic_inputs(
-    rows: TimeRows, found: Identified, targets: tuple[str, ...], *, with_present: bool
+    rows: TimeRows,
+    found: Identified,
+    targets: tuple[str, ...],
+    monotonic: dict[str, int],
+    *,
+    with_present: bool,
 ) -> tuple[DynamicInputs, list[LinearFit]]:
     """The filters, and each output's linear model on them.
 
-    `with_present` adds present readings, in case the rules need them.
+    `with_present` adds present readings, in case the rules need them. The filter of a `monotonic`
+    column weighs no reading negatively.
     """
     table = rows.table
     sources = Encoding(table.columns, table.categories, {}).sources
@@ -81,7 +87,10 @@ def dynamic_inputs(
                     name += "[filtered]" if len(targets) == 1 else f"[filtered for {target}]"
                 elif len(response) > 1:
                     name += f"[t-{len(response) - 1}]"
-                filters[name] = _filter(name, table, column, response / gain)
+                taps = response / gain
+                if column in monotonic:
+                    taps = taps.clip(0) / taps.clip(0).sum()
+                filters[name] = _filter(name, table, column, taps)
             own[name] = gain
     for name in _worth_reading(table, found, rows.Y, rows.weights) if with_present else ():
         filters.setdefault(name, _filter(name, table, name, np.ones(1)))

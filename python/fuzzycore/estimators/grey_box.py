@@ -11,6 +11,7 @@ from ..learning.problem import Progress
 from ..model.checks import Array
 from ..model.validity import ColumnValidity, Validity
 from .base import PredictorRegressor
+from .constraints import read_monotonic
 from .hyperparameters import hyperparameters
 from .regressor import FuzzyRegressor
 from .screening import Screened
@@ -25,7 +26,8 @@ class GreyBoxRegressor(PredictorRegressor):
     Parameters
     ----------
     estimator : FuzzyRegressor, optional
-        Learns the error, which is the estimate minus the measurement, from the other columns.
+        Learns the error, which is the estimate minus the measurement, from the other columns. Its
+        `monotonic_cst` and `bounds` are about the prediction, and a list covers every column of X.
     baseline : str or int
         The name or position of the column of X that holds the estimate.
 
@@ -104,6 +106,11 @@ class GreyBoxRegressor(PredictorRegressor):
         weights, sha256 = read_weights(sample_weight, len(Y)), digest(table.values, Y)
         screened, Y, validity = estimator._screened(table, Y, targets, weights)
         at = table.columns.index(baseline)
+        monotonic, bounds = read_monotonic(estimator.monotonic_cst, table), estimator.bounds
+        if monotonic.get(baseline, 1) < 0:
+            raise ValueError(f"the prediction rises with the baseline {baseline!r}; it cannot fall")
+        of_error = {name: -sign for name, sign in monotonic.items() if name != baseline}
+        estimator.set_params(monotonic_cst=of_error or None, bounds=None)
         errors = Screened(
             screened.without(baseline),
             screened.values[:, [at]] - Y,
@@ -119,6 +126,8 @@ class GreyBoxRegressor(PredictorRegressor):
             baseline=baseline,
             targets=targets or ("y",),
             validity=validity,
+            monotonic=monotonic,
+            bounds=bounds,
             dynamics=dynamics and dynamics.negated(),
         )
         self.predictor_ = with_warm_starts(predictor, Screened(screened, Y, validity), weights)

@@ -19,6 +19,7 @@ from ..model.history import History
 from ..model.predictor import Predictor
 from ..model.system import FuzzySystem
 from .base import PredictorRegressor, column_ranges, with_labels
+from .constraints import for_inputs
 from .dynamic_inputs import dynamics_of
 from .rehearsal import Rehearsal, with_new_categories
 from .screening import warn_of_failed_readings
@@ -56,8 +57,9 @@ class IncrementalRegressor(PredictorRegressor):
 
         Up to 5,000 of the rows given to this method are kept and learned from again. Older ones,
         and those given to `fit`, are stood in for by rows that the model labels. The rules are
-        tuned at each call, and placed afresh as the rows grow, unless `init` is a system. With
-        lags="auto", each input keeps the filter that the first call found.
+        tuned at each call, and placed afresh as the rows grow, unless `init` is a system.
+        Readable or monotonic rules are searched for again at each call, which takes as long as
+        `fit`. With lags="auto", each input keeps the filter that the first call found.
 
         Parameters
         ----------
@@ -94,7 +96,8 @@ class IncrementalRegressor(PredictorRegressor):
         self._check_width(X)
         can_grow = not isinstance(self.init, FuzzySystem)
         categories = more_categories(old.categories, X) if can_grow else old.categories
-        encoding = Encoding(old.columns, categories, old.lags, None, old.filters, old.encoding.gaps)
+        rest = old.lags, None, old.filters, old.encoding.gaps, old.system.input_names
+        encoding = Encoding(old.columns, categories, *rest)
         table, numbers, new = _new_rows(old, encoding, X, y, sample_weight, self.recent_)
         if hasattr(self, "rehearsal_"):
             rows = Rehearsal(*self.rehearsal_)
@@ -129,7 +132,7 @@ class IncrementalRegressor(PredictorRegressor):
         self, old: Predictor, encoding: Encoding, rows: Rehearsal, new: Rehearsal, *, is_stale: bool
     ) -> Predictor:
         """Tuning always starts from `anchor_`, as tuning the tuned rules again would overfit."""
-        settings = FitSettings.of(self)
+        settings = for_inputs(FitSettings.of(self), old.monotonic, encoding)
         X, count = without_rounding(rows.X), old.provenance["rows"]
         ends = with_new_categories(old.input_ranges[0], old.encoding, encoding)
         # No rule is placed for rows well beyond the range, or looks at an input that never varied.
@@ -139,8 +142,9 @@ class IncrementalRegressor(PredictorRegressor):
         # Errors on the model's own labels say little of the process.
         holds_out = afresh and (not rows.pseudo_rows or encoding.sources != old.encoding.sources)
         if not holds_out:
-            init = self.init if afresh else self.anchor_
-            settings = replace(settings, init=init, calibrate=False, time_order=False)
+            settings = replace(settings, calibrate=False, time_order=False)
+        if not (afresh or settings.is_additive or settings.keeps_meaning):
+            settings = replace(settings, init=self.anchor_, max_shift=None)
         fit = fit_system(settings, X, rows.Y, rows.weights)
         calibration = fit.calibration
         if self.calibrate and not holds_out:

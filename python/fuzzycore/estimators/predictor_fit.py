@@ -19,6 +19,7 @@ from ..model.history import longest_step
 from ..model.predictor import Predictor
 from ..model.system import FuzzySystem
 from .base import column_ranges, with_labels
+from .constraints import for_inputs, read_monotonic
 from .dynamic_inputs import dynamic_inputs, dynamics_of
 from .screening import Screened
 from .time_rows import TimeRows
@@ -45,7 +46,9 @@ def fit_predictor(
     table, Y, validity = screened
     rows = TimeRows(table, Y, weights * ~np.isnan(Y).any(axis=1))
     lags, found = read_lags(given_lags, table), None
-    encoding, filters = Encoding(table.columns, table.categories, lags), tuple[Filter, ...]()
+    order = settings.init.input_names if isinstance(settings.init, FuzzySystem) else None
+    encoding = Encoding(table.columns, table.categories, lags, order=order if table.names else None)
+    filters, monotonic = tuple[Filter, ...](), read_monotonic(settings.monotonic_cst, table)
     if is_auto(given_lags):
         _require_free_inputs(settings)
         gridded, found = find_dynamics(rows, lambda done: progress(done / 2))
@@ -55,14 +58,16 @@ def fit_predictor(
 
     if found:
         labels, is_local = target_labels(targets, Y.shape[1]), settings.corrects_a_line
-        inputs, lines = dynamic_inputs(rows, found, labels, with_present=is_local)
+        inputs, lines = dynamic_inputs(rows, found, labels, monotonic, with_present=is_local)
         settings, X, used = replace(settings, time_order=True), inputs.at_rows(found), found.rows
+        settings = for_inputs(settings, monotonic, inputs.encoding)
         start = (lines, inputs.groups) if is_local else ((), None)
         fit = fit_system(settings, X, rows.Y[used], rows.weights[used], progress, *start)
         X, inputs = X[:, fit.inputs], inputs.only(fit.inputs)
         encoding, lags, filters = inputs.encoding, inputs.lags, inputs.filters
     else:
         X, used = _lagged_inputs(settings, rows, encoding)
+        settings = for_inputs(settings, monotonic, encoding)
         # Measurements may be too few or too far apart to show the order that all the rows do.
         if given_lags is not None and settings.time_order is None:
             settings = replace(settings, time_order=has_wandering_inputs(table.values) or None)
@@ -82,6 +87,7 @@ def fit_predictor(
         validity=validity,
         filters=filters,
         sampling=rows.sampling,
+        monotonic=monotonic,
     )
     if is_auto(given_lags):
         predictor = replace(predictor, dynamics=dynamics_of(predictor, fit.sample, found))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..learning.importance import importances
 from ..learning.problem import Progress
-from ..learning.settings import RADIUS, FitSettings
+from ..learning.settings import MAX_SHIFT, RADIUS, FitSettings
 from ..model.checks import Array
 from ..model.levels import Levels
 from ..model.system import FuzzySystem
@@ -80,6 +80,20 @@ class FuzzyRegressor(IncrementalRegressor):
         Threads for prediction; every processor if omitted. Results do not depend on it.
     random_state : int or RandomState, optional
         A seed gives one model on one machine and set of libraries.
+    readable : bool
+        Whether to learn at most 10 rules that add up, with sets named in words, at some cost in
+        accuracy. `n_rules` may lower that limit.
+    monotonic_cst : list or dict, optional
+        1 for a column with which the prediction may never fall, -1 where it may never rise, and 0
+        for no constraint: a list for all columns, or a dict by name. The rules then add up too.
+    bounds : (low, high), optional
+        No prediction passes them. None leaves an end open.
+    locked : list, optional
+        What tuning must leave as it is in `init`: an input or output ("water"), a set
+        ("age.young"), or a rule's consequent by its number from 1 ("rule 3", or 3).
+    max_shift : float or None
+        How far tuning may move a set of `init`, as a share of its variable's range. Sets also keep
+        their order and stay in that range. None lifts all of these limits.
 
     Attributes
     ----------
@@ -131,6 +145,11 @@ class FuzzyRegressor(IncrementalRegressor):
     valid_ranges: Any = None
     n_jobs: int | None = None
     random_state: Any = None
+    readable: bool = False
+    monotonic_cst: Any = None
+    bounds: Any = None
+    locked: Any = None
+    max_shift: float | None = MAX_SHIFT
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
@@ -212,6 +231,6 @@ class FuzzyRegressor(IncrementalRegressor):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
+        tags.target_tags.multi_output = not (self.readable or self.monotonic_cst is not None)
         tags.input_tags.allow_nan = is_auto(self.lags)
         return tags

@@ -42,14 +42,16 @@ def with_warm_starts(predictor: Predictor, screened: Screened, weights: Array) -
     columns = {name: table[:, predictor.columns.index(name)] for name in predictor.encoding.numbers}
     with one_thread():
         found = [
-            _warm_start(columns, measured, own, y)
+            _warm_start(predictor, columns, measured, own, y)
             for own, y in zip(estimates.T, rows.Y[measured].T, strict=True)
         ]
     return replace(predictor, warm_starts=tuple(found))
 
 
-def _warm_start(columns: dict[str, Array], rows: Array, estimates: Array, y: Array) -> WarmStart:
-    names = _telling_columns(columns, rows, y)
+def _warm_start(
+    predictor: Predictor, columns: dict[str, Array], rows: Array, estimates: Array, y: Array
+) -> WarmStart:
+    names = _telling_columns({name: columns[name] for name in predictor.free_columns}, rows, y)
     lagged = (rows[:, None] - np.arange(WINDOW_EDGES[-1])).clip(0)
     readings = np.zeros((*lagged.shape, len(names)))
     for at, name in enumerate(names):
@@ -62,7 +64,8 @@ def _warm_start(columns: dict[str, Array], rows: Array, estimates: Array, y: Arr
 
     fits = []
     for corrects, ahead in REGRESSIONS:
-        features = np.column_stack([np.ones(len(y)), own * corrects, *means])
+        has_gain = corrects and not predictor.monotonic
+        features = np.column_stack([np.ones(len(y)), own * has_gain, *means])
         target = (y - (estimates if corrects else scaler.origin[0])) / unit
         fit = fit_error_regression(features, target, rows, min(ahead, len(y) // 12))
         if not corrects:  # it takes the model's estimate off again

@@ -34,7 +34,8 @@ SCHEMA = {
         "model.system.FuzzySystem",
         "sets rules consequents consequent_spreads slopes input_noise tnorm levels input_names "
         "output_names extra_terms negated either=is_or weights omitted tconorm lower_noise "
-        "consequent_names output_sets defuzzifier input_ranges output_ranges fallback",
+        "consequent_names output_sets defuzzifier input_ranges output_ranges fallback "
+        "at_least at_most coverage",
     ),
     "Calibration": Entry("model.calibration.Calibration", "scores spread time_order"),
     "ColumnValidity": Entry("model.validity.ColumnValidity", "limits missing codes observed"),
@@ -50,7 +51,7 @@ SCHEMA = {
     "Predictor": Entry(
         "model.predictor.Predictor",
         "system training_range provenance columns categories lags baseline calibration targets "
-        "validity filters sampling dynamics warm_starts",
+        "validity filters sampling dynamics warm_starts monotonic bounds",
     ),
     "SoftSensor": Entry(
         "online.sensor.SoftSensor",
@@ -63,7 +64,8 @@ SCHEMA = {
     "FuzzyRegressor": Entry(
         "estimators.regressor.FuzzyRegressor",
         "kind n_rules init radius consequent tnorm input_noise levels weighting solver max_epochs "
-        "lags calibrate time_order screen missing_codes valid_ranges n_jobs random_state",
+        "lags calibrate time_order screen missing_codes valid_ranges n_jobs random_state "
+        "readable monotonic_cst bounds locked max_shift",
         f"predictor_ {_COLUMNS} sized_at_ weight_seen_ loss_curve_ sample_ recent_ anchor_ "
         "rehearsal_",
     ),

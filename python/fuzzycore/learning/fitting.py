@@ -11,6 +11,7 @@ from ..model.calibration import Calibration
 from ..model.checks import Array
 from ..model.system import FuzzySystem
 from ..model.threads import thread_count
+from ..model.validity import read_limits
 from . import mamdani, placement
 from .augmentation import Augmenter
 from .budget import require_room
@@ -23,7 +24,7 @@ from .ridge import LinearFit
 from .scaling import Scaler, convert
 from .selection import MOST_INPUTS, narrowed, select_inputs, widened
 from .settings import FitSettings
-from .solvers import SOLVERS, Solver
+from .solvers import Solver
 from .splits import FEWEST_ROWS
 from .start import Structure
 from .thread_limit import one_thread
@@ -60,6 +61,11 @@ def fit_system(
     rng, n_threads = generator(settings.random_state), thread_count(settings.n_jobs, "n_jobs")
     progress = progress or (lambda done: None)
     checks.within_limits(1, X.shape[1])
+    if settings.is_additive and Y.shape[1] > 1:
+        raise ValueError(
+            f"readable=True and monotonic_cst take one target, but y has {Y.shape[1]}; "
+            "fit a model for each"
+        )
     first, weights = np.arange(len(X)), weights / weights.max()
     if not lines:  # copies of a row are merged, so that none is held out while its twin is learned
         first, weights = distinct_rows(np.hstack([X, Y]), weights)
@@ -73,7 +79,7 @@ def fit_system(
         LinearFit(line.coefficients * inputs.scale / scale, (line.estimates - origin) / scale)
         for line, origin, scale in zip(lines, *outputs, strict=False)
     ]
-    learner = _Learner(SOLVERS[settings.solver], settings, inputs, outputs, lines)
+    learner = _Learner(settings.method, settings, inputs, outputs, lines, np.isin(X, (0, 1)).all(0))
     if not isinstance(settings.init, FuzzySystem):
         problem = learner.solver.prepare(problem)
 
@@ -96,7 +102,19 @@ def fit_system(
         sample = Augmenter(problem.X[likely], rng).interpolate(min(SAMPLE_ROWS, 4 * len(X)))
     progress(1.0)
     sample = np.clip(inputs.inverse_transform(sample), X.min(axis=0), X.max(axis=0))
-    return Fit(convert(system, inputs, outputs), np.array(curve), calibration, sample, kept)
+    system = learner.solver.finish(convert(system, inputs, outputs), X, Y)
+    return Fit(_bounded(system, settings), np.array(curve), calibration, sample, kept)
+
+
+def _bounded(system: FuzzySystem, settings: FitSettings) -> FuzzySystem:
+    """Within the bounds that were asked for, or else within those of `init`."""
+    own = settings.init if isinstance(settings.init, FuzzySystem) else system
+    low, high = read_limits("bounds", settings.bounds)
+    return replace(
+        system,
+        at_least=low if np.isfinite(low) else own.at_least,
+        at_most=high if np.isfinite(high) else own.at_most,
+    )
 
 
 class _Learner(NamedTuple):
@@ -105,6 +123,7 @@ class _Learner(NamedTuple):
     inputs: Scaler
     outputs: Scaler
     lines: Sequence[LinearFit]
+    is_flag: Array
 
     def solve(self, problem: Problem) -> Solution:
         """In standard units."""
@@ -114,6 +133,10 @@ class _Learner(NamedTuple):
         # Parameters, their copies, rates, gradients and the kernels' constants.
         size = 40 * (settings.n_rules or 1) * problem.X.shape[1]
         require_room(size, "that many rules", "lower n_rules")
+        if settings.is_additive:
+            return self.solver.solve(
+                self._additive_structure(problem), problem, settings.max_epochs
+            )
         found = self._solve_on_selected_inputs(problem)
         system = _ignoring_constant_inputs(found.system, problem)
         best = self._with_outputs(system, problem)
@@ -152,6 +175,14 @@ class _Learner(NamedTuple):
             placed = placement.PLACEMENTS[str(own.init)](problem, own.n_rules)
         shape = own.n_rules, placed, own.linear, own.kind != "t1", own.tnorm
         return Structure(*shape, noise, own.level_table(), self.lines)
+
+    def _additive_structure(self, problem: Problem) -> Structure:
+        own, zeros = self.settings, np.zeros(problem.X.shape[1], int)
+        return self._structure(problem, zeros)._replace(
+            readable=own.readable,
+            directions=zeros if own.monotonic_cst is None else np.asarray(own.monotonic_cst),
+            is_flag=self.is_flag,
+        )
 
     def _tune_given(self, init: FuzzySystem, problem: Problem) -> Solution:
         shape = (problem.X.shape[1], problem.Y.shape[1])

@@ -65,24 +65,43 @@ class Scaler(NamedTuple):
 
 def convert(system: FuzzySystem, inputs: Scaler, outputs: Scaler) -> FuzzySystem:
     """A system that works on scaled values, as one that works on the values themselves."""
-    consequents, slopes = outputs.inverse_transform(system.consequents), None
+    origins = np.outer(_shares_of_origin(system, outputs), outputs.origin)
+    consequents, slopes = origins + outputs.scale * system.consequents, None
     if system.slopes is not None:
         slopes = system.slopes * outputs.scale[:, None] / inputs.scale
         consequents = consequents - slopes @ inputs.origin
     own = system.output_sets
+
+    def as_output(values: Array | None) -> Array | None:
+        return None if values is None else outputs.inverse_transform(values)
+
     return replace(
         system,
         sets=_convert_sets(system.sets, inputs),
         output_sets=own and replace(own, sets=_convert_sets(own.sets, outputs)),
         input_ranges=_convert_ranges(system.input_ranges, inputs),
         output_ranges=_convert_ranges(system.output_ranges, outputs),
-        fallback=None if system.fallback is None else outputs.inverse_transform(system.fallback),
+        fallback=as_output(system.fallback),
+        at_least=as_output(system.at_least),
+        at_most=as_output(system.at_most),
         lower_noise=None if system.lower_noise is None else inputs.scale * system.lower_noise,
         consequents=consequents,
         consequent_spreads=outputs.scale * system.consequent_spreads,
         slopes=slopes,
         input_noise=inputs.scale * system.input_noise,
     )
+
+
+def _shares_of_origin(system: FuzzySystem, outputs: Scaler) -> Array:
+    """(rules,). Where the rules add up, one that always holds takes the whole shift of origin."""
+    if system.defuzzifier != "sum":
+        return np.ones(system.n_rules)
+    always = (system.terms < 0).all(axis=1)
+    for mask in (system.is_or, None if system.weights is None else system.weights < 1):
+        always &= mask is None or ~mask
+    if np.any(outputs.origin) and not always.any():
+        raise ValueError("a system with a weighted sum cannot be trained so; use the average")
+    return always * (always.cumsum() == 1)
 
 
 def _convert_sets(sets: Sets, scaler: Scaler) -> Sets:

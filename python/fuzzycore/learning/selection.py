@@ -90,16 +90,24 @@ def widened(system: FuzzySystem, inputs: Array, slopes: Array, noise: Array) -> 
 
 def narrowed(system: FuzzySystem, groups: Array) -> tuple[FuzzySystem, Array]:
     """The reverse: without the `groups` of inputs that no rule uses, and which inputs remain."""
-    assert system.slopes is not None
-    is_used = (system.rules >= 0).any(axis=0) | system.slopes.any(axis=(0, 1))
+    terms, own = system.terms.copy(), system.sets
+    sets, places = np.unique(terms[terms >= 0], return_inverse=True)
+    terms[terms >= 0], is_used = places, np.isin(np.arange(system.n_inputs), own.inputs[sets])
+    if system.slopes is not None:
+        is_used |= system.slopes.any(axis=(0, 1))
     kept = np.flatnonzero(np.isin(groups, groups[is_used] if is_used.any() else groups[0]))
-    rules, own = system.rules[:, kept], system.sets
-    places = np.nonzero(rules >= 0)
-    at, inputs = (rules[places], places[1]) if len(places[0]) else ([0], [0])  # one set at least
-    rules[places] = np.arange(len(places[0]))
-    sets = Sets(np.asarray(inputs), own.means[at], own.mean_spreads[at], own.sigmas[at])
-    lines, noise = system.slopes[..., kept], system.input_noise[kept]
-    return replace(system, sets=sets, rules=rules, slopes=lines, input_noise=noise), kept
+    names = [own.names[at] for at in sets] if own.names else ()
+    inputs, members = np.searchsorted(kept, own.inputs[sets]).tolist(), [own[at] for at in sets]
+    columns = np.r_[kept, system.n_inputs : terms.shape[1]]
+    return replace(
+        system,
+        sets=Sets.of(inputs, members, names) if members else Sets.placeholder(),
+        rules=terms[:, kept],
+        extra_terms=terms[:, system.n_inputs :],
+        negated=None if system.negated is None else system.negated[:, columns],
+        slopes=None if system.slopes is None else system.slopes[..., kept],
+        input_noise=system.input_noise[kept],
+    ), kept
 
 
 class Stepwise:

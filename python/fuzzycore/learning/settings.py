@@ -1,5 +1,6 @@
 """What is to be fitted, and how."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -10,14 +11,17 @@ from ..model.checks import Array
 from ..model.levels import WEIGHTINGS, Levels
 from ..model.system import FuzzySystem
 from ..model.system_checks import TNORMS
+from ..model.validity import read_limits
+from .additive.learner import READABLE
 from .placement import PLACEMENTS
 from .scaling import Scaler
-from .solvers import SOLVERS
+from .solvers import ADDITIVE, SOLVERS, Solver
 
 KINDS = ("t1", "it2", "gt2", "it3")
 CONSEQUENTS = ("auto", "constant", "linear", "mamdani")
 N_ALPHAS = 100  # the paper's best
 RADIUS = 0.5
+MAX_SHIFT = 0.15
 AUTO_NOISE = 0.1  # of each input's standard deviation
 
 
@@ -40,6 +44,12 @@ class FitSettings:
     time_order: bool | None
     n_jobs: int | None
     random_state: Any
+    readable: bool
+    monotonic_cst: Any
+    """As the user gave it, or by the time the solver has it, 1, -1 or 0 for each input."""
+    bounds: Any
+    locked: Any
+    max_shift: float | None
 
     @classmethod
     def of(cls, estimator: Any) -> Self:
@@ -64,6 +74,12 @@ class FitSettings:
             checks.whole("max_epochs", self.max_epochs, 0)
         if not isinstance(self.levels, Levels | None):
             checks.whole("levels", self.levels, 1, checks.MAX_ALPHAS)
+        if self.readable not in (True, False):
+            raise ValueError(f"readable must be True or False, not {self.readable!r}")
+        if len({*read_limits("bounds", self.bounds)}) < 2:
+            raise ValueError(f"bounds must be (low, high) with room between, not {self.bounds!r}")
+        if self.max_shift is not None:
+            checks.real("max_shift", self.max_shift, 0, closed=True)
 
     def _refuse_conflicts(self) -> None:
         """A setting that another would silently overrule is a mistake."""
@@ -72,6 +88,11 @@ class FitSettings:
             raise ValueError("radius is for init='subtractive' alone; leave it out")
         if self.weighting != WEIGHTINGS[0] and isinstance(self.levels, Levels):
             raise ValueError("levels is a table with weights of its own, so leave weighting out")
+        if self.is_additive:
+            self._refuse_other_rules()
+        is_tuned = isinstance(self.init, FuzzySystem)
+        if not is_tuned and (self.locked is not None or self.max_shift not in (MAX_SHIFT, None)):
+            raise ValueError("locked and max_shift are for tuning a system, so they need init")
         if isinstance(self.init, FuzzySystem):
             self._refuse_other_structure(self.init)
         elif not has_levels and (self.levels is not None or self.weighting != WEIGHTINGS[0]):
@@ -79,6 +100,23 @@ class FitSettings:
                 f"{'weighting' if self.levels is None else 'levels'} is for kind='gt2' or 'it3', "
                 f"and kind={self.kind!r} has no levels"
             )
+
+    def _refuse_other_rules(self) -> None:
+        """Additive rules are of one form, which is what keeps them readable and monotonic."""
+        agreed = {
+            "solver": self.solver == "auto",
+            "init": isinstance(self.init, str) and self.init == "auto",
+            "consequent": self.consequent != "mamdani",
+            "tnorm": self.tnorm == "product",
+            "input_noise": not isinstance(self.input_noise, str) and not np.any(self.input_noise),
+        }
+        for name in (name for name, agrees in agreed.items() if not agrees):
+            asked = "readable=True" if self.readable else "monotonic_cst"
+            raise ValueError(
+                f"{name}={getattr(self, name)!r} cannot keep {asked}; leave one of them out"
+            )
+        if self.readable and (self.n_rules or 1) > READABLE.rules:
+            raise ValueError(f"readable rules are at most {READABLE.rules}, not {self.n_rules}")
 
     def _refuse_other_structure(self, init: FuzzySystem) -> None:
         """A setting that is not the default must say what `init` already has."""
@@ -103,6 +141,22 @@ class FitSettings:
                 f"{name} is {getattr(self, name)!r}, but init is {init!r}, which is tuned as it "
                 f"is; leave {name} out, or build init as it should be"
             )
+
+    @property
+    def is_additive(self) -> bool:
+        own = self.monotonic_cst
+        signs = list(own.values()) if isinstance(own, Mapping) else own
+        return bool(self.readable or (own is not None and np.any(np.asarray(signs, object) != 0)))
+
+    @property
+    def keeps_meaning(self) -> bool:
+        """Whether a given system is tuned within limits that are measured from it."""
+        is_limited = self.max_shift is not None or self.locked is not None
+        return isinstance(self.init, FuzzySystem) and is_limited
+
+    @property
+    def method(self) -> Solver:
+        return ADDITIVE if self.is_additive else SOLVERS[self.solver]
 
     @property
     def linear(self) -> bool:

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..model.checks import Array
 from ..model.system import FuzzySystem
 from . import placement
+from .additive import learner, naming
 from .backpropagation import bp_bp, ols_bp
 from .distillation import default
 from .hybrid import hybrid
@@ -27,6 +29,8 @@ class Solver(NamedTuple):
     """Takes the place of `place` and `tune`, for a solver that finds its own rules."""
     prepare: Callable[[Problem], Problem] = lambda problem: problem
     """Applied to the rows first, unless init is a system."""
+    finish: Callable[[FuzzySystem, Array, Array], FuzzySystem] = lambda system, X, Y: system
+    """Applied last, in the units of the data."""
 
     def solve(self, structure: Structure, problem: Problem, epochs: int | None) -> Solution:
         if self.build:
@@ -43,3 +47,5 @@ SOLVERS = {
     "ols-bp": Solver(ols_bp),
     "bp-bp": Solver(bp_bp),
 }
+# What "auto" stands for with readable=True or monotonic_cst.
+ADDITIVE = SOLVERS["auto"]._replace(build=learner.learn, finish=naming.with_short_numbers)

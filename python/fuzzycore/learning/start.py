@@ -16,6 +16,7 @@ from .ridge import LinearFit
 # At zero the spreads' gradients vanish, so they would stay there.
 MEAN_SPREAD = 0.1  # of the set's standard deviation
 CONSEQUENT_SPREAD = 0.05  # of the target's standard deviation
+NO_INPUTS = np.zeros(0)
 
 
 def linear_fit(problem: Problem) -> tuple[Array, Array]:
@@ -52,6 +53,11 @@ class Structure(NamedTuple):
     levels: Levels | None
     lines: Sequence[LinearFit] = ()
     """A linear model of each output, if the search for dynamics has found one."""
+    readable: bool = False
+    directions: Array = NO_INPUTS
+    """By input: 1 where the output may not fall with it, -1 where it may not rise, and else 0."""
+    is_flag: Array = NO_INPUTS
+    """By input: whether it is only ever 0 or 1."""
 
     def start(self, problem: Problem, placement: Placement) -> FuzzySystem:
         return self.with_footprint(first_system(problem, placement, linear=self.linear), 1)

@@ -51,7 +51,8 @@ class Encoding:
 
     A column's filters follow its lags. With `gaps`, the user's rows may lack values. No input
     comes from the `unused` columns, and the `current` ones are read in the row itself. `numbers`
-    are the columns that inputs come from, other than those of categories.
+    are the columns that inputs come from, other than those of categories. If `order` has just the
+    inputs' names, they come in that order instead.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class Encoding:
         baseline: str | None = None,
         filters: Sequence[Filter] = (),
         gaps: bool = False,
+        order: Sequence[str] | None = None,
     ) -> None:
         self.columns, self.gaps = tuple(columns), gaps
         filtered = [own.column for own in filters]
@@ -89,6 +91,9 @@ class Encoding:
         places = {name: at for at, name in enumerate(self.columns)}
         others = [InputSource(own.name, places[own.column], 0, -1, own) for own in filters]
         self.sources = tuple(sorted(lagged + others, key=lambda source: source.column))
+        named = {source.name: source for source in self.sources}
+        if order and len(order) == len(self.sources) and named.keys() == {*order}:
+            self.sources = tuple(named[name] for name in order)
         self.filtered_columns = sorted({source.column for source in others})
         read = {self.columns[source.column] for source in self.sources}
         self.unused = frozenset(self.columns) - read - {baseline}
@@ -165,7 +170,8 @@ class Encoding:
     def table_of(self, inputs: Array) -> Array:
         """The reverse of `inputs`, with each column as it is at its least lag, or else NaN."""
         table = np.full((len(inputs), len(self.columns)), np.nan)
-        for line, source in zip(inputs.T[::-1], self.sources[::-1], strict=True):
+        pairs = sorted(zip(inputs.T, self.sources, strict=True), key=lambda own: -own[1].lag)
+        for line, source in pairs:
             own = table[:, source.column]
             if not source.filter:
                 own[:] = line if source.category < 0 else np.where(line, source.category, own)

@@ -48,6 +48,10 @@ def build_engine(system: SystemFields, *, trainable: bool = False) -> Any:
         for group in (own.consequents, own.consequent_spreads, own.slopes):
             group.T[...] /= outputs["unit"]
 
+    if not trainable:
+        for end in ("least", "most"):
+            outputs[end] = np.clip(outputs[end], *system.bounds)
+
     fixed = averaged and interval and not linear and not trainable
     lines = Lines(own.consequents, own.consequent_spreads) if fixed else None
     return kernels.active.Engine(

@@ -45,6 +45,9 @@ class SystemFields(Record):
     input_ranges: Array | None = None
     output_ranges: Array | None = None
     fallback: Array | None = None
+    at_least: Array | None = None
+    at_most: Array | None = None
+    coverage: Array | None = None
 
     @property
     def n_rules(self) -> int:
@@ -82,6 +85,14 @@ class SystemFields(Record):
     def on_grid(self) -> bool:
         """Whether the output sets are joined into a shape, and not replaced by their centroids."""
         return self.defuzzifier not in ("average", "sum")
+
+    @property
+    def bounds(self) -> Array:
+        """(2, outputs): `at_least` and `at_most`, infinite where there is none."""
+        ends = np.tile([[-np.inf], [np.inf]], self.n_outputs)
+        for end, given in zip(ends, (self.at_least, self.at_most), strict=True):
+            end[:] = end if given is None else given
+        return ends
 
     @property
     def input_labels(self) -> tuple[str, ...]:

@@ -21,7 +21,14 @@ from .record import Record
 from .rows import Rows
 from .sampling import Sampling
 from .system import FuzzySystem
-from .validity import FAULTS, UNKNOWN_RANGE, ColumnValidity, Validity, WildValueWarning
+from .validity import (
+    FAULTS,
+    UNKNOWN_RANGE,
+    ColumnValidity,
+    Validity,
+    WildValueWarning,
+    read_limits,
+)
 from .warm_start import WarmStart
 
 BLOCK_VALUES = 1 << 18  # of the system's inputs, held at a time
@@ -66,6 +73,11 @@ class Predictor(Record):
         model that has them takes NaN for a gap in the readings.
     warm_starts : tuple of WarmStart
         For each target, what rows in time order showed of the model's error. A sensor starts there.
+    monotonic : dict
+        1 for each column with which the prediction never falls, and -1 where it never rises. The
+        fit saw to that; this tells a sensor to keep it so.
+    bounds : (low, high), optional
+        The predictions are held within these. Unlike the system's own, they follow the baseline.
 
     Raises
     ------
@@ -107,6 +119,8 @@ class Predictor(Record):
     sampling: Sampling | None = None
     dynamics: Dynamics | None = None
     warm_starts: tuple[WarmStart, ...] = ()
+    monotonic: dict[str, int] = field(default_factory=dict)
+    bounds: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.system, FuzzySystem):
@@ -127,6 +141,8 @@ class Predictor(Record):
             lags={name: tuple(lags) for name, lags in self.lags.items()},
             filters=tuple(self.filters),
             warm_starts=tuple(self.warm_starts),
+            monotonic=dict(self.monotonic),
+            bounds=None if self.bounds is None else read_limits("bounds", self.bounds),
         )
         if len(self.encoding.sources) != inputs:
             raise ValueError(
@@ -178,19 +194,31 @@ class Predictor(Record):
     @cached_property
     def encoding(self) -> Encoding:
         parts = self.columns, self.categories, self.lags, self.baseline, self.filters
-        return Encoding(*parts, gaps=self.dynamics is not None)
+        return Encoding(*parts, gaps=self.dynamics is not None, order=self.system.input_names)
+
+    @cached_property
+    def output_bounds(self) -> Array:
+        """(2, targets): what no prediction passes, by `bounds` or by the system's own."""
+        ends = np.tile([[-np.inf], [np.inf]], len(self.targets))
+        ends = ends if self.baseline else self.system.bounds
+        return ends if self.bounds is None else ends.clip(*self.bounds)
 
     @cached_property
     def has_no_encoding(self) -> bool:
         """Whether the system takes the user's rows as they are, and its output is the answer."""
         return self.columns == self.system.input_labels and not (
-            self.categories or self.lags or self.baseline or self.filters
+            self.categories or self.lags or self.baseline or self.filters or self.bounds
         )
 
     @property
     def is_sequential(self) -> bool:
         """Whether it was fitted to consecutive rows, of which some may have been unmeasured."""
         return bool(self.lags) or self.dynamics is not None
+
+    @property
+    def free_columns(self) -> tuple[str, ...]:
+        """The columns of numbers that a sensor's correction may depend on."""
+        return tuple(name for name in self.encoding.numbers if name not in self.monotonic)
 
     @property
     def block_rows(self) -> int:
@@ -256,8 +284,10 @@ class Predictor(Record):
         """
         half = self._map(lambda _, inputs: self.half_width(inputs, coverage), X, history, 0.0)
         middle = self.predict(X, n_threads, history=history)
-        low = middle - half
-        return low, np.add(middle, half, out=half)
+        low, high = middle - half, np.add(middle, half, out=half)
+        if np.isfinite(self.output_bounds).any():
+            low, high = (end.clip(*self.output_bounds, out=end) for end in (low, high))
+        return low, high
 
     def outside(self, X: Any, margin: float = 0.0, *, history: Any = None) -> Array:
         """Which rows have an input that is invalid, or beyond its training range.
@@ -355,9 +385,9 @@ class Predictor(Record):
         (rows,) or (rows, outputs) array
         """
         result = self.system.predict(inputs, n_threads)
-        if self.baseline is None:
-            return result
-        return (table[:, self.columns.index(self.baseline)] - result.T).T
+        if self.baseline is not None:
+            result = (table[:, self.columns.index(self.baseline)] - result.T).T
+        return result if self.bounds is None else result.clip(*self.bounds)
 
     def half_width(self, inputs: Array, coverage: float = 0.9) -> Array:
         """Half the width of each row's prediction interval.

@@ -13,7 +13,8 @@ from .output_sets import OutputSets
 from .sets import FuzzySet, Sets
 
 OUTPUT_SET_SETTINGS = ("implication", "aggregation", "points")
-SETTINGS = ("tnorm", "tconorm", "defuzzifier", "levels", "fallback", *OUTPUT_SET_SETTINGS)
+BOUNDS = ("at_least", "at_most")
+SETTINGS = ("tnorm", "tconorm", "defuzzifier", "levels", "fallback", *BOUNDS, *OUTPUT_SET_SETTINGS)
 
 
 class Linear(NamedTuple):
@@ -121,9 +122,7 @@ class _SetCollector:
         return len(self.entries) - 1
 
     def table(self) -> Sets:
-        if not self.entries:
-            raise ValueError("no input has a set")
-        return Sets.of(*zip(*self.entries, strict=True))
+        return Sets.of(*zip(*self.entries, strict=True)) if self.entries else Sets.placeholder()
 
 
 def _conditions(inputs: Sequence[Variable], rules: Sequence[Rule]) -> dict[str, Any]:
@@ -237,12 +236,16 @@ def disassemble(system: SystemFields, rules: Iterable[int] | None = None) -> Rul
         return Clause(output, name if keeps_name else value)
 
     negated = np.zeros(terms.shape, bool) if system.negated is None else system.negated
+
+    def conditions(i: int) -> list[tuple[int, bool]]:
+        pairs = zip(terms[i].tolist(), negated[i].tolist(), strict=True)
+        return sorted((pair for pair in pairs if pair[0] >= 0), key=lambda pair: own[pair[0]])
+
     listed = [
         Rule(
             [
                 Clause(own[at], input_values(at), no)
-                for at, no in zip(terms[i].tolist(), negated[i].tolist(), strict=True)
-                if at >= 0
+                for at, no in conditions(i)
             ],
             [
                 conclusion(i, output)

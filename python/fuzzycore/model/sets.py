@@ -120,6 +120,11 @@ class Sets(Record):
             **arrays,
         )
 
+    @classmethod
+    def placeholder(cls) -> Self:
+        """For rules without conditions, as the kernels need one set at least."""
+        return cls.of([0], [make_set("gaussian", 0, 1)])
+
     def __len__(self) -> int:
         return len(self.inputs)
 

@@ -72,6 +72,10 @@ class FuzzySystem(SystemFields):
         What plots and files show, and where output sets are sampled. Inputs are not clipped.
     fallback : (outputs,) array, optional
         The answer where no rule fires, in place of NaN and a warning.
+    at_least, at_most : (outputs,) array, optional
+        The output is held within these bounds.
+    coverage : (rules,) array, optional
+        Each rule's mean firing on the training rows, which `describe` gives in a comment.
 
     Raises
     ------
@@ -178,8 +182,8 @@ class FuzzySystem(SystemFields):
         rules : str or list of str
             Such as "if gap is small then speed is low", one to a line.
         **settings
-            `tnorm`, `tconorm`, `implication`, `aggregation`, `defuzzifier`, `points`, `levels`
-            and `fallback`.
+            `tnorm`, `tconorm`, `implication`, `aggregation`, `defuzzifier`, `points`, `levels`,
+            `fallback`, `at_least` and `at_most`.
 
         Returns
         -------

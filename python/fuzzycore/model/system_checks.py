@@ -113,8 +113,13 @@ def _outputs(system: SystemFields, count: int, inputs: int) -> dict[str, Any]:
         omitted = mamdani.index < 0
     if system.slopes is not None:
         fields["slopes"] = checks.parameter("slopes", system.slopes, (*shape, inputs))
-    if system.fallback is not None:
-        fields["fallback"] = checks.parameter("fallback", system.fallback, shape[1:])
+    for name in ("fallback", "at_least", "at_most"):
+        if (given := getattr(system, name)) is not None:
+            fields[name] = checks.parameter(name, given, shape[1:])
+    least, most = fields.get("at_least", -np.inf), fields.get("at_most", np.inf)
+    checks.require("at_most", most, most > least, "above at_least")
+    if system.coverage is not None:
+        fields["coverage"] = checks.parameter("coverage", system.coverage, (count,), ">= 0")
     if system.consequent_names is not None:
         names = tuple(tuple(map(str, rule)) for rule in system.consequent_names)
         if len(names) != count or {len(rule) for rule in names} != {shape[1]}:

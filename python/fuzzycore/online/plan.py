@@ -43,7 +43,7 @@ class SensorPlan:
         self._plan_limits(settings)
         self._plan_history(predictor)
         self._plan_basis(predictor, warm)
-        self._plan_filters(warm)
+        self._plan_filters(warm, is_monotonic=bool(predictor.monotonic))
 
     def _plan_limits(self, settings: SensorSettings) -> None:
         self.outputs, error = _probe(settings.model, self.ranges, self.output)
@@ -54,9 +54,12 @@ class SensorPlan:
             self.unit = max(error, 1e-6 * spread) or 1.0
             reach = max(3 * spread, 100 * self.unit)
         self.model_rmse = self.unit / thresholds.INTERVAL.mean_absolute if error else None
+        least, most = np.clip(settings.limits, *settings.model.output_bounds[:, self.output])
+        if least == most:
+            raise ValueError(f"limits {settings.limits} lie outside the bounds of the model")
         self.limits = SimpleNamespace(
-            least=settings.limits[0],
-            most=settings.limits[1],
+            least=least,
+            most=most,
             correction=settings.max_correction or math.inf,
             adaptation=settings.max_adaptation or reach,
             reach=reach,
@@ -84,7 +87,7 @@ class SensorPlan:
         self.shares = min(system.n_rules, active.MOST_SHARES)
         rank = np.argsort(np.argsort(system.consequents[:, self.output], kind="stable"))
         self.pool = (rank * self.shares // system.n_rules).astype(np.intp)
-        names = warm.columns if warm else predictor.encoding.numbers[: active.MOST_SLOPES]
+        names = warm.columns if warm else predictor.free_columns[: active.MOST_SLOPES]
         self.sloped = np.array(list(map(predictor.columns.index, names)), np.intp)
         own = self.columns[self.sloped]
         origins = np.r_[np.median(self.outputs), own["initial"]]
@@ -98,7 +101,7 @@ class SensorPlan:
         self.origin, self.scale = origins[0], scales[0]
         self.origins, self.inverse_scales = origins[1:].copy(), 1 / scales[1:]
 
-    def _plan_filters(self, warm: WarmStart | None) -> None:
+    def _plan_filters(self, warm: WarmStart | None, *, is_monotonic: bool) -> None:
         """The weights are in the order of `fill_row` in fuzzycore/online/adaptation.pxd."""
         active, kinds, slopes = kernels.active, thresholds.FILTERS, len(self.sloped)
         sizes = 1, 1, active.GROUP_SLOTS, 1, self.shares, slopes, (active.WINDOWS - 1) * slopes
@@ -122,6 +125,8 @@ class SensorPlan:
             covariances[fitted], drifts[fitted] = warm.covariances, thresholds.DRIFT
             self.variances[fitted] = self.scale**2 * warm.variances
             self.first_losses[fitted] = self.scale**2 * warm.errors
+        if is_monotonic:  # a weight on the model's estimate, or on its rules, could turn a slope
+            self.priors[:, gain : gain + 1 + self.shares] = 0
         self.process_noise = self.priors * drifts[:, None]
         fields = dict(zip(Covariance._fields, covariances.T, strict=True))
         self.covariances = kernels.struct_array("Covariance", len(kinds), **fields)

@@ -45,6 +45,8 @@ class SensorSettings(Record):
             given["max_pending"] = min(
                 max(PENDING_READINGS // len(predictor.columns), 1000), PENDING
             )
+        if predictor.monotonic and given["method"] == "ols-bp":
+            raise ValueError("method='ols-bp' retrains the rules, so it cannot keep monotonic_cst")
         numbers = [name for name in predictor.columns if name not in predictor.categories]
         self._settle(
             model=predictor,

@@ -90,7 +90,12 @@ def type_reduce(system: FuzzySystem, X: Any) -> tuple[Array, Array]:
     ValueError
         If `X` has the wrong shape or columns, or is not finite.
     """
-    X = _checked(system, X)
+    left, right = _finished(system, _ends(system, _checked(system, X)))
+    return left, right
+
+
+def _ends(system: FuzzySystem, X: Array) -> Array:
+    """(2, rows, outputs), with NaN where no rule fires."""
     ends = np.empty((2, len(X), system.n_outputs))
     points = system.output_sets.points if system.on_grid and system.output_sets else 1
     cells = system.n_rules * max(len(level_table(system)[0]) * points, system.n_inputs)
@@ -103,10 +108,16 @@ def type_reduce(system: FuzzySystem, X: Any) -> tuple[Array, Array]:
             own = np.where(omitted, -np.inf, logs)
             found = np.array(_output_ends(system, output, X[rows], own))
             no_rule = np.isneginf(own[1]).all(axis=1) | ~np.isfinite(found[0])
-            fallback = np.nan if system.fallback is None else system.fallback[output]
-            ends[:, rows, output] = np.where(no_rule, fallback, found)
-    left, right = ends[..., 0] if system.n_outputs == 1 else ends
-    return left, right
+            ends[:, rows, output] = np.where(no_rule, np.nan, found)
+    return ends
+
+
+def _finished(system: FuzzySystem, outputs: Array) -> Array:
+    """Within the bounds, with any fallback, and without the axis of a single output."""
+    outputs = np.clip(outputs, *system.bounds)
+    if system.fallback is not None:
+        outputs = np.where(np.isnan(outputs), system.fallback, outputs)
+    return outputs[..., 0] if system.n_outputs == 1 else outputs
 
 
 @np.errstate(invalid="ignore")  # of rows that fire no rule
@@ -158,8 +169,7 @@ def predict(system: FuzzySystem, X: Any) -> Array:
     ValueError
         If `X` has the wrong shape or columns, or is not finite.
     """
-    left, right = type_reduce(system, X)
-    return (left + right) / 2
+    return _finished(system, _ends(system, _checked(system, X)).mean(axis=0))
 
 
 def _checked(system: FuzzySystem, X: Any) -> Array:

@@ -149,6 +149,10 @@ static double level_output(int output, double shrink, const double *lower, const
 _OUTPUT = """
 static double flushed_exp(double power) { return power < -700 ? 0 : exp(power); }
 
+static double clipped(double value, double least, double most) {
+    return value < least ? least : value > most ? most : value;
+}
+
 /* The weighted sum of the levels' outputs. A level shrinks every interval about its middle. */
 static double evaluate(int output, const double *x, double logs[RULES][2]) {
     double widest[RULES][2], lower[RULES], upper[RULES], peak = -INFINITY, total = 0, gain;
@@ -171,7 +175,8 @@ static double evaluate(int output, const double *x, double logs[RULES][2]) {
         }
         total += levels[k][1] * level_output(output, levels[k][0], lower, upper, gain, x);
     }
-    return isnan(total) && POINTS > 0 ? fallback[output] : total;
+    if (isnan(total) && POINTS > 0) return fallback[output];
+    return clipped(total, bounds[0][output], bounds[1][output]);
 }
 """
 

@@ -35,6 +35,7 @@ def system_code(system: FuzzySystem) -> str:
             _antecedents(system),
             array("double", "levels", levels, "Shrink factor and weight."),
             array("double", "fallback", fallback, "The output where no rule fires."),
+            array("double", "bounds", system.bounds, "The least and the greatest outputs."),
             _shapes(system) if mamdani else _numbers(system),
         ]
     )

@@ -13,7 +13,7 @@ from ...model.system import FuzzySystem
 from ...model.validity import ColumnValidity
 from ..atomic import PathLike, replacing
 from .filter_code import APPLY_FILTER, filter_code
-from .spelling import array, comment, identifier, macro_names, table
+from .spelling import array, comment, identifier, macro_names, number, table
 from .tables import system_code
 
 _IEEE_GUARD = """
@@ -138,6 +138,8 @@ def _entry_point(predictor: Predictor, signature: str) -> str:
     if predictor.baseline is not None:
         at = predictor.columns.index(predictor.baseline)
         valid, result = f"is_valid({at}, x[{at}])", f"x[{at}] - {result}"
+    if predictor.bounds is not None:
+        result = f"clipped({result}, {', '.join(map(number, predictor.bounds))})"
     ending = f"return valid ? {result.format(0)} : NAN;"
     if (outputs := predictor.system.n_outputs) > 1:
         ending = f"for (q = 0; q < {outputs}; q++) y[q] = valid ? {result.format('q')} : NAN;"

@@ -63,6 +63,7 @@ def _require_expressible(predictor: Predictor) -> None:
         and system.defuzzifier not in ("average", "centroid"),
         "a fallback other than the middle of the range": system.fallback is not None
         and system.fallback.tolist() != middles,
+        "bounds": np.isfinite(predictor.output_bounds).any(),
         "a grey box's baseline": predictor.baseline is not None,
         "categories": predictor.categories,
         "lags": predictor.lags or predictor.filters,

@@ -4,7 +4,9 @@ The first rule always holds and gives the linear model. Each other rule gives th
 from the training rows, where none of them fires, the linear model answers alone.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,37 +29,68 @@ OPTIMISM = 1.2  # the blocks chose the model and lie among its rows, so later ro
 EFFORT = 0.25  # of what shuffled rows are given; the errors of later rows leave less to gain
 
 
+class CorrectedLines(NamedTuple):
+    """A linear model of each output, and what may be added to it."""
+
+    slopes: Array  # (inputs, outputs)
+    levels: Array
+    inputs: Array
+    """Those that the corrections look at."""
+    corrections: list[Committee]
+    """Their held-out errors are those of the whole."""
+
+    def committees(self) -> list[Committee]:
+        def whole(slopes: Array, level: float, correct: Predict) -> Predict:
+            return lambda X: X @ slopes + level + correct(X[:, self.inputs])
+
+        parts = zip(self.slopes.T, self.levels, self.corrections, strict=True)
+        return [
+            Committee(whole(slopes, level, own.predict), own.held) for slopes, level, own in parts
+        ]
+
+
 def distil_in_time_order(structure: Structure, problem: Problem, epochs: int | None) -> Solution:
+    is_local = structure.linear and not structure.placement
+    teacher = _fit_teacher(problem, structure.lines, is_local, corrects=structure.n_rules != 1)
+    if not is_local:
+        return Distiller(problem, teacher.committees(), epochs).solve(structure)
+
+    slopes, levels, inputs, corrections = teacher
+    residuals = problem.Y - problem.X @ slopes - levels
+    left = replace(problem, X=np.ascontiguousarray(problem.X[:, inputs]), Y=residuals)
+    local = structure._replace(input_noise=structure.input_noise[inputs])
+    system, curve, held = LocalDistiller(left, corrections, epochs).solve(local)
+    system = widened(system, inputs, slopes, structure.input_noise)
+    return Solution(replace(system, consequents=system.consequents + levels), curve, held)
+
+
+def committees_in_time_order(problem: Problem, lines: Sequence[LinearFit]) -> list[Committee]:
+    return _fit_teacher(problem, lines, is_local=True, corrects=True).committees()
+
+
+def _fit_teacher(
+    problem: Problem, known: Sequence[LinearFit], is_local: bool, *, corrects: bool
+) -> CorrectedLines:
     order = thinned(np.argsort(problem.times))
     ordered = problem.take(order)
     blocks = [Blocks(y, ordered.weights) for y in ordered.Y.T]
-    lines = list(structure.lines) or [static_fit(ordered.X, own) for own in blocks]
+    lines = list(known) or [static_fit(ordered.X, own) for own in blocks]
     slopes = np.column_stack([line.coefficients for line in lines])
     levels = np.array(
         [np.mean(line.estimates[-1] - ordered.X @ line.coefficients) for line in lines]
     )
 
-    is_local = structure.linear and not structure.placement
     choices = _antecedents(ordered, lines) if is_local else [np.arange(len(slopes))]
     inputs, corrections = choices[0], list[Correction | None]([None] * len(lines))
-    if structure.n_rules != 1:
+    if corrects:
         inputs, corrections = _best_corrections(ordered, choices, blocks, lines)
     problem.progress(0.4)
     committees = []
-    for at, (own, line, found) in enumerate(zip(blocks, lines, corrections, strict=True)):
+    for own, line, found in zip(blocks, lines, corrections, strict=True):
         errors = OPTIMISM * own.errors(line.estimates + (found.estimates if found else 0))
-        steep, level = (0 * slopes[inputs, at], 0) if is_local else (slopes[:, at], levels[at])
         tested = HeldOut(order, errors[:, None], own.weights, time_order=True)
-        committees.append(Committee(_sum_of(steep, level, found), tested))
-    if not is_local:
-        return Distiller(problem, committees, epochs).solve(structure)
-
-    residuals = problem.Y - problem.X @ slopes - levels
-    left = replace(problem, X=np.ascontiguousarray(problem.X[:, inputs]), Y=residuals)
-    local = structure._replace(input_noise=structure.input_noise[inputs])
-    system, curve, held = LocalDistiller(left, committees, epochs).solve(local)
-    system = widened(system, inputs, slopes, structure.input_noise)
-    return Solution(replace(system, consequents=system.consequents + levels), curve, held)
+        committees.append(Committee(found.predict if found else _nothing, tested))
+    return CorrectedLines(slopes, levels, inputs, committees)
 
 
 class LocalDistiller(Distiller):
@@ -114,5 +147,5 @@ def _best_corrections(
     return min(tried, key=lambda own: own[0])[1:]
 
 
-def _sum_of(slopes: Array, level: float, correction: Correction | None) -> Predict:
-    return lambda X: X @ slopes + level + (correction.predict(X) if correction else 0)
+def _nothing(X: Array) -> Array:
+    return np.zeros(len(X))

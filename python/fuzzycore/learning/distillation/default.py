@@ -14,7 +14,7 @@ from ..splits import FEWEST_ROWS
 from ..start import Structure
 from ..time_order import in_time_order, looks_like_a_process
 from .blocked import distil_in_time_order
-from .committee import fit_committees
+from .committee import Committee, fit_committees
 from .distiller import KERNEL_STEPS, Distiller
 
 GRAIN = 2.0**-14  # in standard units
@@ -39,11 +39,17 @@ def distil(structure: Structure, problem: Problem, epochs: int | None) -> Soluti
         start = structure.start(problem, placement or overlapping(problem, n_rules))
         return tune(start, problem, epochs)
 
-    if not looks_like_a_process(problem):
-        committees = fit_committees(problem.stage(0, 0.3))
-        if not any(in_time_order(problem, own.held) for own in committees):
-            return Distiller(problem, committees, epochs).solve(structure)
+    if committees := shuffled_committees(problem):
+        return Distiller(problem, committees, epochs).solve(structure)
     return distil_in_time_order(structure, problem, epochs)
+
+
+def shuffled_committees(problem: Problem) -> list[Committee]:
+    """One for each output, or none if the rows turn out to be in time order."""
+    if looks_like_a_process(problem):
+        return []
+    committees = fit_committees(problem.stage(0, 0.3))
+    return [] if any(in_time_order(problem, own.held) for own in committees) else committees
 
 
 def tune(system: FuzzySystem, problem: Problem, epochs: int | None) -> Solution:

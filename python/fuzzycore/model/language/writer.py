@@ -8,7 +8,7 @@ import numpy as np
 
 from ..fields import SystemFields
 from ..levels import WEIGHTINGS, Levels
-from ..rule_base import Clause, Linear, Rule, RuleBase, Variable, disassemble
+from ..rule_base import BOUNDS, Clause, Linear, Rule, RuleBase, Variable, disassemble
 from ..sets import FuzzySet
 from ..shapes import MembershipFunction
 from .tokens import quote
@@ -20,17 +20,26 @@ def describe(system: SystemFields, digits: int | None = None) -> str:
     lines = [f"# {system.headline}" + (f"; rounded to {digits} digits" if digits else "")]
     for key, value in base.settings.items():
         if value is not None and (key != "tconorm" or system.is_or is not None):
-            lines.append(f"{key} {writer.setting(value)}")
+            own = Writer(base, None) if key in BOUNDS else writer  # rounding would loosen them
+            lines.append(f"{key} {own.setting(value)}")
     for kind, variables in (("input", base.inputs), ("output", base.outputs)):
         for variable in variables:
             lines.append(f"{kind} {writer.variable(variable)}")
-            lines += (f"  {quote(n)} = {writer.value(v)}" for n, v in variable.sets.items())
-    return "\n".join([*lines, *map(writer.rule, base.rules)])
+            for name, value in variable.sets.items():
+                lines.append(f"  {quote(name)} = {writer.value(value, variable)}")
+    rules = list(map(writer.rule, base.rules))
+    for at, share in enumerate(() if system.coverage is None else system.coverage):
+        rules[at] += f"  # {share:.{int(share < 0.01)}%} of rows"
+    return "\n".join([*lines, *rules])
 
 
 class Writer:
     def __init__(self, base: RuleBase, digits: int | None) -> None:
         self.base, self.digits = base, digits
+        # Slopes of 0 are left out, unless nothing else shows that the consequents are linear.
+        values = [clause.value for rule in base.rules for clause in rule.conclusions]
+        values += [value for output in base.outputs for value in output.sets.values()]
+        self.is_sparse = any(s for v in values if isinstance(v, Linear) for _, s in v.slopes)
 
     def number(self, value: float, width: float = 0) -> str:
         """A rounded position keeps enough digits to place it within its `width`."""
@@ -51,14 +60,16 @@ class Writer:
         return f"if {conditions} then {conclusions or 'nothing'}{weight}"
 
     def clause(self, variable: Variable, clause: Clause) -> str:
-        return f"{quote(variable.name)} is {'not ' * clause.negated}{self.value(clause.value)}"
+        value = self.value(clause.value, variable)
+        return f"{quote(variable.name)} is {'not ' * clause.negated}{value}"
 
-    def value(self, value: str | FuzzySet | Linear) -> str:
+    def value(self, value: str | FuzzySet | Linear, variable: Variable) -> str:
         if isinstance(value, str):
             return quote(value)
         if isinstance(value, Linear):
-            text = self.number(value.constant, value.spread)
-            for name, slope in value.slopes:
+            width = variable.range[1] - variable.range[0] if variable.range else value.spread
+            text = self.number(value.constant, width)
+            for name, slope in (own for own in value.slopes if own[1] or not self.is_sparse):
                 text += f" {'-' if slope < 0 else '+'} {self.number(abs(slope))} * {quote(name)}"
             return text + (f" +/- {self.number(value.spread)}" if value.spread else "")
         upper = self.function(value.upper, value.mean_spread)

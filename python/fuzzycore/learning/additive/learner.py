@@ -1,0 +1,130 @@
+"""The solver for readable or monotonic rules: additive rules, distilled from the usual teachers."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import nnls
+
+from ...model.checks import Array
+from ...model.system import FuzzySystem
+from ..augmentation import Augmenter
+from ..calibration import representative
+from ..distillation.blocked import committees_in_time_order
+from ..distillation.committee import Committee
+from ..distillation.default import shuffled_committees
+from ..distillation.distiller import FAR_BLENDS
+from ..metrics import rms
+from ..problem import HeldOut, Problem, Solution
+from ..selection import MOST_INPUTS, select_inputs
+from ..splits import FEWEST_ROWS
+from ..start import Structure
+from ..time_order import looks_like_a_process
+from .naming import as_system
+from .proposals import Size
+from .rules import AdditiveRules, Rows
+from .search import polished, search
+
+
+class Effort(NamedTuple):
+    rules: int
+    terms: int
+    rounds: int
+    price: float
+    """Of a term, as a share of what the Bayesian information criterion asks."""
+
+
+READABLE = Effort(rules=10, terms=50, rounds=60, price=0.5)
+ACCURATE = Effort(rules=40, terms=160, rounds=10, price=0.1)
+SEARCH_ROWS, MOST_BLENDS, FINAL_ROWS = 3000, 2000, 20_000
+RIDGE = 4  # the prior precision of a coefficient, in standard units
+LEAST_RIDGE, LEAST_NOISE = 2e-6, 1e-6  # that single precision can resolve
+LEAST_PRICE = 1e-3  # of the teachers' squared error, however many rows there are
+COVERAGE = 0.9  # of the interval that an interval system's spreads give
+
+
+def learn(structure: Structure, problem: Problem, epochs: int | None) -> Solution:
+    """`epochs` are rounds of the search."""
+    effort, columns = READABLE if structure.readable else ACCURATE, np.arange(problem.X.shape[1])
+    own, lines = problem, structure.lines
+    if len(columns) > MOST_INPUTS and len(problem.X) >= FEWEST_ROWS:
+        drifts = looks_like_a_process(problem)
+        columns, _, own = select_inputs(problem, drifts=drifts, linear=False)
+        own, lines = replace(own, time_order=drifts or problem.time_order), ()
+    teacher = None
+    if len(own.X) >= FEWEST_ROWS and np.ptp(own.X, axis=0).any() and own.Y.any():
+        (teacher,) = shuffled_committees(own) or committees_in_time_order(own, lines)
+    rules = structure.n_rules or effort.rules
+    size = Size(rules, effort.terms * max(rules, effort.rules) // effort.rules, structure.linear)
+    noise = max(teacher.held.mean_square() if teacher else 0.01, LEAST_NOISE)
+    count, directions = len(own.X), structure.directions[columns]
+
+    def rows_of(X: Array, y: Array, weights: Array, noise: float, price: float) -> Rows:
+        share = price * max(np.log(count + 1) / count, 2 * LEAST_PRICE)
+        ridge = max(RIDGE * noise / count, LEAST_RIDGE)
+        return Rows(X, y, weights, directions, ridge, share * noise)
+
+    start = AdditiveRules.constant(rows_of(*_labelled(own, teacher), noise, effort.price))
+    rounds = effort.rounds if epochs is None else epochs
+    model = search(start, size, rounds, own.rng, problem.stage(0.4, 1).progress)
+    if structure.readable and not (teacher and teacher.held.time_order):
+        # Only what the rows themselves bear out is kept, whatever the teachers made of them.
+        part = own.take(slice(FINAL_ROWS))
+        rows = rows_of(part.X, part.Y[:, 0], part.weights, noise, 1)
+        model = polished(AdditiveRules(rows, model.rules, model.inputs, model.ends))
+
+    system = as_system(model, columns, structure.is_flag)
+    held = _held_out(system, model, problem, own, teacher)
+    if structure.is_interval:
+        system = _with_spreads(replace(system, levels=structure.levels), problem, held)
+    return Solution(system, [problem.target_std(), problem.error(system)], held)
+
+
+def _labelled(problem: Problem, teacher: Committee | None) -> tuple[Array, Array, Array]:
+    """Some rows, and blends of them that together weigh no more, with their targets and weights.
+
+    Rows in time order and a sample of many rows are labelled by the teacher too.
+    """
+    part = problem.take(slice(SEARCH_ROWS))
+    X, y, weights = part.X, part.Y[:, 0], part.weights
+    if teacher and (teacher.held.time_order or len(problem.X) > SEARCH_ROWS):
+        y = teacher.predict(X)
+    if not teacher or not (count := min(MOST_BLENDS, SEARCH_ROWS - len(X))):
+        return X, y, weights
+    blends = Augmenter(X, problem.rng).interpolate(count, FAR_BLENDS * min(1, 1000 / len(X)))
+    blends = blends.clip(X.min(axis=0), X.max(axis=0))
+    shares = weights[np.arange(count) % len(X)] * min(1, len(X) / count)
+    return np.vstack([X, blends]), np.r_[y, teacher.predict(blends)], np.r_[weights, shares]
+
+
+def _held_out(
+    system: FuzzySystem,
+    model: AdditiveRules,
+    problem: Problem,
+    narrow: Problem,
+    teacher: Committee | None,
+) -> HeldOut:
+    """The errors to expect on unseen rows, which are hardly ever less than the teacher's."""
+    every = np.arange(len(problem.X))
+    held = teacher.held if teacher else HeldOut(every, 0 * problem.Y, problem.weights)
+    errors = problem.take(held.rows).residuals(system)
+    if teacher and held.time_order:
+        taught = teacher.predict(narrow.X[held.rows])[:, None] - problem.Y[held.rows]
+        return held._replace(errors=held.errors + errors - taught)
+    # Akaike's final prediction error, with each condition as a parameter since it was chosen.
+    share = min((model.size + 2 * len(model.ends)) / len(every), 0.5)
+    least = np.sqrt(held.mean_square()) / (rms(errors, held.weights) + 1e-300)
+    return held._replace(errors=errors * max(np.sqrt((1 + share) / (1 - share)), min(least, 2)))
+
+
+def _with_spreads(system: FuzzySystem, problem: Problem, held: HeldOut) -> FuzzySystem:
+    """Consequents as wide as the errors where each rule fires. The prediction stays as it is."""
+    sizes, roots = np.abs(held.errors[:, 0]), np.sqrt(held.weights)
+    firings = system.firing(problem.X[held.rows], 1)[1]
+    usual = np.average(sizes, weights=held.weights) + 1e-9
+    spreads = nnls(firings * roots[:, None], (sizes - usual / 4) * roots)[0]
+    spreads[0] += usual / 4  # the first rule always fires
+    scores = representative((sizes / (firings @ spreads))[:, None], held.weights)
+    shrink = system.levels.shrink @ system.levels.weights if system.levels else 1
+    factor = max(np.quantile(scores, COVERAGE), 1e-3) / (shrink or 1)
+    return replace(system, consequent_spreads=factor * spreads[:, None])

@@ -1,0 +1,66 @@
+"""The sets of additive rules. Each is a straight ramp, taken either as rising or as falling.
+
+`ends` are (ramps, 2): where each starts and stops, in standard units. The ramps of one input must
+be fit to bear the names in `LOW` and `HIGH`, so they are nested and distinct.
+"""
+
+import numpy as np
+
+from ...model.checks import Array
+
+LOW, HIGH = ("very_low", "low"), ("high", "very_high")  # the falling sets, and the rising ones
+MOST_RAMPS = len(LOW) + len(HIGH)
+MOST_ALIKE = 0.75  # Jaccard's similarity of two sets, over the input's range
+NARROWEST = 0.1
+# The ramps that are tried first run between these sixths of the rows.
+SIXTHS = ((0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (5, 6), (0, 3), (3, 6), (1, 5), (0, 6))
+
+
+def positions(x: Array, ends: Array) -> Array:
+    """(ramps, rows): 0 at a ramp's start and 1 at its stop. `x` has a line for each ramp."""
+    start, stop = ends.astype(x.dtype).T[..., None]
+    return (x - start) / (stop - start)
+
+
+def first_ramps(X: Array) -> tuple[Array, Array]:
+    """The inputs and the ends of the ramps from which a new set may start."""
+    sixths = np.quantile(X, np.linspace(0, 1, 7), axis=0, method="nearest").T.tolist()
+    found = [
+        (at, *ends)
+        for at, own in enumerate(sixths)
+        for ends in sorted({(own[a], own[b]) for a, b in SIXTHS})
+        if ends[1] - ends[0] > NARROWEST
+    ]
+    table = np.array(found).reshape(-1, 3)
+    return table[:, 0].astype(np.intp), table[:, 1:]
+
+
+def within(ends: Array, ranges: Array) -> Array:
+    """The nearest ramps that lie in their `ranges`, (ramps, 2), and are not too narrow."""
+    low, high = ranges.T[..., None]
+    ends, half = ends.clip(low, high), NARROWEST / 2
+    middles = ends.mean(axis=1, keepdims=True).clip(low + half, high - half)
+    return np.where(np.diff(ends) < NARROWEST, middles + np.array([-half, half]), ends)
+
+
+def falling_counts(ends: list[list[float]], low: float, high: float) -> list[int]:
+    """How many of one input's ramps may be the falling sets, taken in the order of their middles."""
+    ends = sorted(ends, key=sum)
+
+    def is_nested(pair: list[list[float]], edge: float) -> bool:
+        if len(pair) < 2:
+            return True
+        areas = sorted(abs(sum(own) / 2 - edge) for own in pair)
+        in_order = pair[0][0] <= pair[1][0] and pair[0][1] <= pair[1][1]
+        return in_order and areas[0] <= MOST_ALIKE * areas[1]
+
+    counts = range(max(len(ends) - len(HIGH), 0), min(len(ends), len(LOW)) + 1)
+    return [k for k in counts if is_nested(ends[:k], low) and is_nested(ends[k:], high)]
+
+
+def unnameable(inputs: Array, ends: Array, ranges: Array) -> Array:
+    """Which ramps are on an input whose ramps cannot all be named. `ranges` is by input."""
+    mask = np.zeros(len(inputs), bool)
+    for at in np.flatnonzero(np.bincount(inputs) > 2):
+        mask[inputs == at] = not falling_counts(ends[inputs == at].tolist(), *ranges[at])
+    return mask
