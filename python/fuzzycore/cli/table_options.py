@@ -9,14 +9,14 @@ from typing import Any
 
 import click
 
-from ..formats.spellings import PARSERS, as_names
+from ..formats.spellings import PARSERS, as_limits, as_names
 
 Decorator = Callable[[Any], Any]
 
 
-def _parsed(context: Any, option: Any, given: Any) -> Any:
+def parsed(context: Any, option: Any, given: Any) -> Any:
     try:
-        return None if given is None else PARSERS[option.name](given)
+        return None if given is None else (PARSERS | {"bounds": as_limits})[option.name](given)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
 
@@ -38,7 +38,7 @@ def stacked(*decorators: Decorator) -> Decorator:
 table_options = stacked(
     list_option("--missing", help="Codes that mean no value, besides -9999 and its like."),
     click.option(
-        "--range", "ranges", metavar="COLUMN=LOW:HIGH", multiple=True, callback=_parsed,
+        "--range", "ranges", metavar="COLUMN=LOW:HIGH", multiple=True, callback=parsed,
         help="A column's valid values. Repeatable.",
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
@@ -56,14 +56,14 @@ table_options = stacked(
         help="Whether the row below the header holds units.",
     ),
     click.option(
-        "--separator", callback=_parsed, metavar="CHAR", help="A character, or tab or space."
+        "--separator", callback=parsed, metavar="CHAR", help="A character, or tab or space."
     ),
     click.option(
         "--multiline/--no-multiline", default=None,
         help="Whether a cell in quotation marks may run over several lines.",
     ),
     click.option(
-        "--decimal", callback=_parsed, metavar="point|comma",
+        "--decimal", callback=parsed, metavar="point|comma",
         help="Settles numbers such as 1,234.",
     ),
     click.option(
@@ -72,11 +72,11 @@ table_options = stacked(
     ),
     click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
     click.option(
-        "--pivot", callback=_parsed, metavar="TIME,TAG,VALUE",
+        "--pivot", callback=parsed, metavar="TIME,TAG,VALUE",
         help="The columns of an export with one row per tag and time.",
     ),
     click.option(
-        "--quality", callback=_parsed, metavar="COLUMN=GOOD|none",
+        "--quality", callback=parsed, metavar="COLUMN=GOOD|none",
         help="With --pivot, the quality column and its values that mean good.",
     ),
 )  # fmt: skip

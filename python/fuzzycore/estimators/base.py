@@ -11,9 +11,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..model.checks import Array
 from ..model.dynamics import Dynamics
 from ..model.encoding import is_named
+from ..model.explanation import Explanation
 from ..model.predictor import Predictor
 from ..model.system import FuzzySystem
 from ..model.validity import compile_check
+from .explaining import explain_row
 from .training_rows import LENIENT, InputTable, read_targets, read_weights
 
 
@@ -107,6 +109,32 @@ class PredictorRegressor(RegressorMixin, BaseEstimator):
             If `X` lacks a column, or holds NaN, infinity or a category that training did not see.
         """
         return self._fitted().outside(X, margin, history=history)
+
+    def explain(self, x: Any, top: int = 10, *, history: Any = None) -> Explanation:
+        """Split one row's prediction by rule, and by column in the target's units.
+
+        Parameters
+        ----------
+        x : list, dict by name, or one row of a data frame
+        top : int
+            How many rules to give.
+        history : array-like or data frame, optional
+            For a model with lags, the rows before `x`.
+
+        Returns
+        -------
+        Explanation
+            Its `contributions` lead from the prediction for a typical row to that for `x`.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            As for `predict`, or if `x` is several rows or has an invalid reading.
+        """
+        self._fitted()
+        return explain_row(self, x, top, history)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Give R², over the rows whose readings and measurements are valid.

@@ -3,11 +3,10 @@
 from dataclasses import KW_ONLY, replace
 from typing import Any, Self
 
-import numpy as np
-
-from ..learning.importance import importances
+from ..learning.effects import Effects
 from ..learning.problem import Progress
 from ..learning.settings import MAX_SHIFT, RADIUS, FitSettings
+from ..model.changes import Changes, changes_between
 from ..model.checks import Array
 from ..model.levels import Levels
 from ..model.system import FuzzySystem
@@ -17,6 +16,7 @@ from .predictor_fit import fit_predictor
 from .screening import Screen, Screened
 from .training_rows import (
     InputTable,
+    columns_for,
     digest,
     is_auto,
     provenance_of,
@@ -104,6 +104,8 @@ class FuzzyRegressor(IncrementalRegressor):
     dynamics_ : Dynamics
         With lags="auto": the `delay`, `settling_time`, `gain` and `step_response` of each input
         that is used, by name.
+    changes_ : Changes
+        With an `init` system: the sets and rules that tuning moved, before and after.
     loss_curve_ : array
         Training RMSE at the start and after each epoch, in standard deviations of the target.
     feature_importances_ : array
@@ -187,7 +189,7 @@ class FuzzyRegressor(IncrementalRegressor):
         ConvergenceWarning
             If the rules end little better than a constant, where a linear fit does better.
         """
-        table, Y, targets = read_rows(X, y, self.lags)
+        table, Y, targets = read_rows(columns_for(self.init, X), y, self.lags)
         weights = read_weights(sample_weight, len(Y))
         rows = self._screened(table, Y, targets, weights)
         self._fit_rows(rows, targets, weights, digest(table.values, Y), progress)
@@ -221,10 +223,19 @@ class FuzzyRegressor(IncrementalRegressor):
     @property
     def feature_importances_(self) -> Array:
         """Each column's share of the change in the predictions when it is shuffled."""
-        predictor = self._fitted()
-        columns = np.array([source.column for source in predictor.encoding.sources])
-        shares = importances(predictor.system, self.sample_, columns)
-        return np.pad(shares, (0, len(predictor.columns) - len(shares)))
+        return Effects(self._fitted(), self.sample_).importances()
+
+    @property
+    def changes_(self) -> Changes:
+        """What tuning has moved in `init`: each set and rule, before and after."""
+        if not isinstance(self.init, FuzzySystem):
+            raise AttributeError("changes_ needs a fit that tuned a system, given as init")
+        tuned = self.system_
+        names: dict[str, Any] = {
+            "input_names": tuned.input_names,
+            "output_names": tuned.output_names,
+        }
+        return changes_between(replace(self.init, **names), tuned)
 
     def _n_threads(self) -> int | None:
         return self.n_jobs

@@ -57,6 +57,15 @@ def read_inputs(X: Any, *, gaps: bool = False) -> InputTable:
     return InputTable(values, names, categories)
 
 
+def columns_for(init: Any, X: Any) -> Any:
+    """If X has every input of a system by name, only those columns, as `predict` takes them."""
+    names, labels = getattr(init, "input_names", None), column_labels(X)
+    if not names or not {*names} < {*labels}:
+        return X
+    own = [name for name in labels if name in names]
+    return {name: X[name] for name in own} if isinstance(X, Mapping) else X[own]
+
+
 def _categories(name: str, column: Any) -> tuple[str, ...]:
     cells = np.asarray(column)
     if not str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum")):

@@ -7,6 +7,7 @@ import csv
 import io
 import math
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -59,16 +60,24 @@ def _ranges(given: Any) -> dict[str, tuple[float, float]]:
     return dict(given) if isinstance(given, Mapping) else dict(map(_range, as_strings(given)))
 
 
-def _range(given: str) -> tuple[str, tuple[float, float]]:
-    name, _, span = given.rpartition("=")
+def as_limits(given: str) -> tuple[float, float]:
+    """LOW:HIGH, of which either may be left out."""
     try:
-        least, greatest = span.split(":")
+        least, greatest = given.split(":")
         low, high = float(least or -math.inf), float(greatest or math.inf)
     except ValueError:
         low = high = math.nan
-    if not (name and low <= high):
-        raise ValueError(f"the range {given!r} is not like speed=0:20, speed=0: or speed=:20")
-    return name, (low, high)
+    if not low <= high:
+        raise ValueError(f"{given!r} is not like 0:20, 0: or :20")
+    return low, high
+
+
+def _range(given: str) -> tuple[str, tuple[float, float]]:
+    name, _, span = given.rpartition("=")
+    with suppress(ValueError):
+        if name:
+            return name, as_limits(span)
+    raise ValueError(f"the range {given!r} is not like speed=0:20, speed=0: or speed=:20")
 
 
 # By field of ReadOptions. Each leaves what it has already parsed as it is.

@@ -14,7 +14,7 @@ from .problem import HeldOut, Problem, outputs_of
 from .scaling import Scaler, convert
 from .splits import later_folds, leading_folds
 from .time_order import autocorrelation, in_time_order
-from .validation import Learn, cross_validate
+from .validation import Learn, Predict, cross_validate
 
 HELD_ROWS = 200
 MOST_SCORES = 2000
@@ -24,10 +24,10 @@ SPREAD_INPUTS = 4
 PRIOR_ROWS = 8.0  # of the usual error, that each rule of the spread is given
 
 
-def refit_and_hold_out(fit: Learn, problem: Problem, system: FuzzySystem) -> HeldOut:
-    """For a solver that holds no rows out itself. `system` is its fit to every row."""
+def refit_and_hold_out(fit: Learn, problem: Problem, predict: Predict) -> HeldOut:
+    """For a solver that holds no rows out itself. `predict` is its fit to every row."""
     every = np.arange(len(problem.X))
-    timed = in_time_order(problem, HeldOut(every, problem.residuals(system), problem.weights))
+    timed = in_time_order(problem, HeldOut(every, predict(problem.X) - problem.Y, problem.weights))
     folds = later_folds(problem.times) if timed else leading_folds(len(every), HELD_ROWS)
     return cross_validate(fit, problem, folds)[0]._replace(time_order=timed)
 

@@ -1,8 +1,9 @@
 """From data and settings to a trained system in the user's units."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from .budget import require_room
 from .calibration import calibration_of, refit_and_hold_out
 from .clustering import distinct_rows
 from .poor_fits import is_worse_than_mean, warn_if_poor, with_safe_consequents
-from .problem import Problem, Progress, Solution, with_penalty
+from .problem import Problem, Progress, Solution, outputs_of
 from .randomness import generator
 from .ridge import LinearFit
 from .scaling import Scaler, convert
@@ -29,6 +30,8 @@ from .splits import FEWEST_ROWS
 from .start import Structure
 from .thread_limit import one_thread
 from .time_order import looks_like_a_process
+from .tuning.tuner import Tuner
+from .validation import Predict
 
 SAMPLE_ROWS = 400
 
@@ -79,14 +82,20 @@ def fit_system(
         LinearFit(line.coefficients * inputs.scale / scale, (line.estimates - origin) / scale)
         for line, origin, scale in zip(lines, *outputs, strict=False)
     ]
-    learner = _Learner(settings.method, settings, inputs, outputs, lines, np.isin(X, (0, 1)).all(0))
-    if not isinstance(settings.init, FuzzySystem):
-        problem = learner.solver.prepare(problem)
+    solver, init = settings.method, settings.init
+    if isinstance(init, FuzzySystem):
+        learn: Callable[[Problem], tuple[Solution, Predict]] = partial(
+            _tune, Tuner(settings, init, inputs, outputs)
+        )
+    else:
+        is_flag: Any = ((X == 0) | (X == 1)).all(axis=0)
+        learner = _Learner(solver, settings, inputs, outputs, lines, is_flag)
+        learn, problem = learner.learn, solver.prepare(problem)
 
     with one_thread():
-        system, curve, held = learner.solve(problem)
-        warn_if_poor(system, problem)
-        kept = np.arange(X.shape[1])
+        (system, curve, held), predict = learn(problem)
+        warn_if_poor(predict, problem)
+        kept, every = np.arange(X.shape[1]), problem
         if groups is not None:
             system, kept = narrowed(system, groups)
             problem, X = replace(problem, X=problem.X[:, kept]), X[:, kept]
@@ -94,15 +103,13 @@ def fit_system(
         calibration = None
         if settings.calibrate and len(X) >= FEWEST_ROWS:
             if held is None:
-                held = refit_and_hold_out(
-                    lambda part: with_penalty(learner.solve(part).system).predict, problem, system
-                )
+                held = refit_and_hold_out(lambda part: learn(part)[1], every, predict)
             calibration = calibration_of(problem, held, inputs, outputs)
         likely = np.argsort(rng.exponential(size=len(X)) / weights)[:SAMPLE_ROWS]
         sample = Augmenter(problem.X[likely], rng).interpolate(min(SAMPLE_ROWS, 4 * len(X)))
     progress(1.0)
     sample = np.clip(inputs.inverse_transform(sample), X.min(axis=0), X.max(axis=0))
-    system = learner.solver.finish(convert(system, inputs, outputs), X, Y)
+    system = solver.finish(system, X, Y)
     return Fit(_bounded(system, settings), np.array(curve), calibration, sample, kept)
 
 
@@ -112,9 +119,19 @@ def _bounded(system: FuzzySystem, settings: FitSettings) -> FuzzySystem:
     low, high = read_limits("bounds", settings.bounds)
     return replace(
         system,
-        at_least=low if np.isfinite(low) else own.at_least,
-        at_most=high if np.isfinite(high) else own.at_most,
+        at_least=np.array(low) if np.isfinite(low) else own.at_least,
+        at_most=np.array(high) if np.isfinite(high) else own.at_most,
     )
+
+
+def _tune(tuner: Tuner, problem: Problem) -> tuple[Solution, Predict]:
+    """The system in the user's units, and its predictions in standard ones."""
+    system, curve = tuner.solve(problem)
+
+    def predict(X: Array) -> Array:
+        return tuner.outputs.transform(outputs_of(system, tuner.inputs.inverse_transform(X)))
+
+    return Solution(system, curve), predict
 
 
 class _Learner(NamedTuple):
@@ -125,11 +142,15 @@ class _Learner(NamedTuple):
     lines: Sequence[LinearFit]
     is_flag: Array
 
-    def solve(self, problem: Problem) -> Solution:
+    def learn(self, problem: Problem) -> tuple[Solution, Predict]:
+        """As `_tune`."""
+        found = self._solve(problem)
+        system = convert(found.system, self.inputs, self.outputs)
+        return found._replace(system=system), partial(outputs_of, found.system)
+
+    def _solve(self, problem: Problem) -> Solution:
         """In standard units."""
-        settings, init = self.settings, self.settings.init
-        if isinstance(init, FuzzySystem):
-            return self._tune_given(init, problem)
+        settings = self.settings
         # Parameters, their copies, rates, gradients and the kernels' constants.
         size = 40 * (settings.n_rules or 1) * problem.X.shape[1]
         require_room(size, "that many rules", "lower n_rules")
@@ -183,24 +204,6 @@ class _Learner(NamedTuple):
             directions=zeros if own.monotonic_cst is None else np.asarray(own.monotonic_cst),
             is_flag=self.is_flag,
         )
-
-    def _tune_given(self, init: FuzzySystem, problem: Problem) -> Solution:
-        shape = (problem.X.shape[1], problem.Y.shape[1])
-        if (init.n_inputs, init.n_outputs) != shape:
-            raise ValueError(
-                f"init has {init.n_inputs} inputs and {init.n_outputs} outputs, "
-                f"but the data has {shape[0]} and {shape[1]}"
-            )
-        start = convert(init, self.inputs.inverse(), self.outputs.inverse())
-        if len(unfired := problem.unfired_rows(start)):
-            raise ValueError(
-                f"no rule of init fires for row {problem.times[unfired].min()} of X, "
-                "so it cannot learn from that row; widen its sets or leave such rows out"
-            )
-        found = self.solver.tune(mamdani.centre_of_sets(start), problem, self.settings.max_epochs)
-        moved = replace(found.system, consequent_names=None)
-        system = mamdani.with_moved_outputs(moved, mamdani.reaching(start, problem.Y))
-        return found._replace(system=min(start, system, key=problem.error))
 
 
 def _ignoring_constant_inputs(system: FuzzySystem, problem: Problem) -> FuzzySystem:

@@ -8,6 +8,7 @@ from ..model.checks import Array
 from ..model.output_sets import OutputSets
 from ..model.sets import Sets
 from ..model.system import FuzzySystem
+from .scaling import Scaler, convert_sets
 
 WIDTHS = (0.06, 0.015, 0.03, 0.12)  # as shares of the span of the consequents; the first is usual
 NOISE = 0.05  # of a range: targets so little beyond it leave it as it is
@@ -54,6 +55,16 @@ def reaching(system: FuzzySystem, Y: Array) -> FuzzySystem:
         output_sets=replace(system.output_sets, points=max(points, system.output_sets.points)),
         output_ranges=np.column_stack(ends),
     )
+
+
+def stretched(system: FuzzySystem, Y: Array) -> FuzzySystem:
+    """With its output sets and their range stretched together, until that reaches the targets."""
+    own, old, new = system.output_sets, system.output_ranges, reaching(system, Y).output_ranges
+    if own is None or old is None or new is None or (old == new).all():
+        return system
+    scale = np.diff(new).ravel() / np.diff(old).ravel()
+    sets = convert_sets(own.sets, Scaler(new[:, 0] - scale * old[:, 0], scale))
+    return replace(system, output_sets=replace(own, sets=sets), output_ranges=new)
 
 
 def with_moved_outputs(system: FuzzySystem, start: FuzzySystem) -> FuzzySystem:

@@ -11,6 +11,7 @@ from ..model.system import FuzzySystem
 from .metrics import rms
 from .problem import Problem, with_penalty
 from .start import linear_fit
+from .validation import Predict
 
 POOR, BETTER = 0.98, 0.9  # errors, as shares of the target's standard deviation
 
@@ -43,10 +44,11 @@ def with_safe_consequents(system: FuzzySystem, problem: Problem) -> Iterator[Fuz
         )
 
 
-def warn_if_poor(system: FuzzySystem, problem: Problem) -> None:
+def warn_if_poor(predict: Predict, problem: Problem) -> None:
     """If the rules explain next to nothing of a target that a linear fit does explain."""
     (rows, inputs), std = problem.X.shape, problem.target_std()
-    if rows < 4 * (inputs + 2) or not std or (error := problem.error(system)) < POOR * std:
+    error = rms(predict(problem.X) - problem.Y, problem.weights)
+    if rows < 4 * (inputs + 2) or not std or error < POOR * std:
         return
     intercepts, slopes = linear_fit(problem)
     line = rms(intercepts + problem.X @ slopes - problem.Y, problem.weights)

@@ -64,8 +64,12 @@ class Scaler(NamedTuple):
 
 
 def convert(system: FuzzySystem, inputs: Scaler, outputs: Scaler) -> FuzzySystem:
-    """A system that works on scaled values, as one that works on the values themselves."""
-    origins = np.outer(_shares_of_origin(system, outputs), outputs.origin)
+    """A system that works on scaled values, as one that works on the values themselves.
+
+    Where the rules add up, the first takes the whole shift of origin, so it must always hold.
+    """
+    shares = np.arange(system.n_rules) == 0 if system.defuzzifier == "sum" else 1
+    origins = np.outer(shares, outputs.origin)
     consequents, slopes = origins + outputs.scale * system.consequents, None
     if system.slopes is not None:
         slopes = system.slopes * outputs.scale[:, None] / inputs.scale
@@ -77,8 +81,8 @@ def convert(system: FuzzySystem, inputs: Scaler, outputs: Scaler) -> FuzzySystem
 
     return replace(
         system,
-        sets=_convert_sets(system.sets, inputs),
-        output_sets=own and replace(own, sets=_convert_sets(own.sets, outputs)),
+        sets=convert_sets(system.sets, inputs),
+        output_sets=own and replace(own, sets=convert_sets(own.sets, outputs)),
         input_ranges=_convert_ranges(system.input_ranges, inputs),
         output_ranges=_convert_ranges(system.output_ranges, outputs),
         fallback=as_output(system.fallback),
@@ -92,19 +96,7 @@ def convert(system: FuzzySystem, inputs: Scaler, outputs: Scaler) -> FuzzySystem
     )
 
 
-def _shares_of_origin(system: FuzzySystem, outputs: Scaler) -> Array:
-    """(rules,). Where the rules add up, one that always holds takes the whole shift of origin."""
-    if system.defuzzifier != "sum":
-        return np.ones(system.n_rules)
-    always = (system.terms < 0).all(axis=1)
-    for mask in (system.is_or, None if system.weights is None else system.weights < 1):
-        always &= mask is None or ~mask
-    if np.any(outputs.origin) and not always.any():
-        raise ValueError("a system with a weighted sum cannot be trained so; use the average")
-    return always * (always.cumsum() == 1)
-
-
-def _convert_sets(sets: Sets, scaler: Scaler) -> Sets:
+def convert_sets(sets: Sets, scaler: Scaler) -> Sets:
     origin, scale = scaler.origin[sets.inputs], scaler.scale[sets.inputs]
     means, spreads = origin + scale * sets.means, scale * sets.mean_spreads
     return replace(sets, means=means, mean_spreads=spreads, sigmas=scale * sets.sigmas)

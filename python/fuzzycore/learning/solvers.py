@@ -1,7 +1,7 @@
 """The registry of solvers. All that depends on which one is chosen stands in its entry."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ..model.checks import Array
 from ..model.system import FuzzySystem
@@ -15,11 +15,13 @@ from .problem import Problem, Solution
 from .rbf import rbf
 from .start import Structure
 
+Tune: TypeAlias = Callable[[FuzzySystem, Problem, int | None], Solution]
+
 
 class Solver(NamedTuple):
     """Its functions work in standard units. `epochs` of None means the solver's own number."""
 
-    tune: Callable[[FuzzySystem, Problem, int | None], Solution]
+    tune: Tune
     """Improves a system for so many epochs."""
     consequent: str = "constant"
     """What consequent="auto" stands for."""

@@ -82,14 +82,19 @@ def relative_below(system: SystemFields) -> float:
     return {"average": math.inf, "sum": -math.inf}.get(system.defuzzifier, math.log(FAINT))
 
 
-def require_trainable(system: SystemFields) -> None:
-    for obstacle, remedy in [
+def obstacle_to_training(system: SystemFields) -> str:
+    """What the kernels have no gradient for, and the remedy; or "" if there is nothing."""
+    obstacles = [
         (system.output_sets, "output sets; give it their centroids, `consequents`, as numbers"),
         (system.defuzzifier != "average", "a weighted sum; use the average"),
         (system.omitted is not None, "rules that omit an output; train each output on its own"),
-    ]:
-        if obstacle:
-            raise ValueError(f"a system cannot be trained with {remedy}")
+    ]
+    return next((text for is_there, text in obstacles if is_there), "")
+
+
+def require_trainable(system: SystemFields) -> None:
+    if obstacle := obstacle_to_training(system):
+        raise ValueError(f"a system cannot be trained with {obstacle}")
 
 
 def plan_table(system: SystemFields, *, moving: bool = False) -> SimpleNamespace:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,9 @@ from .fields import System
 from .language.writer import Writer
 from .no_rule import NoRuleWarning, why_no_rule_fires
 from .rule_base import disassemble
+from .shapley import shapley_values
+
+MOST_PRINTED = 12  # contributions
 
 
 @dataclass(frozen=True)
@@ -55,12 +58,22 @@ class Explanation:
         The strongest first.
     remark : str
         How many weaker rules fire, or why none does.
+    reference : dict
+        A typical row, by input: the middle of each range, or for a fitted model the medians.
+    base_value : float or (outputs,) array
+        The prediction for that row.
+    contributions : dict
+        By input, the largest first: its Shapley value in the target's units. They add up to
+        `prediction - base_value`. There are none if no rule fires between the two rows.
     """
 
     outputs: tuple[str, ...]
     prediction: Any
     rules: tuple[FiredRule, ...]
     remark: str = ""
+    reference: dict[str, Any] = field(default_factory=dict)
+    base_value: Any = np.nan
+    contributions: dict[str, Any] = field(default_factory=dict)
 
     def __str__(self) -> str:
         values = zip(self.outputs, np.atleast_1d(self.prediction), strict=True)
@@ -72,7 +85,37 @@ class Explanation:
                 f"rule {rule.number}: fires {firing}, share {rule.share:.1%}, effect {effect}\n"
                 f"  {rule.text}"
             )
-        return "\n".join([*lines, self.remark]).rstrip()
+        lines += [self.remark] * bool(self.remark)
+        if self.contributions:
+            base = ", ".join(f"{value:.6g}" for value in np.atleast_1d(self.base_value))
+            lines.append(f"by input, from {base} for a typical row:")
+        for name, values in list(self.contributions.items())[:MOST_PRINTED]:
+            own, usual = ", ".join(f"{v:+.3g}" for v in np.atleast_1d(values)), self.reference[name]
+            lines.append(
+                f"  {own} from {name}, typically {usual:{'' if isinstance(usual, str) else '.5g'}}"
+            )
+        return "\n".join(lines)
+
+    def _split(
+        self,
+        predict: Callable[[Array], Array],
+        row: Array,
+        typical: Array,
+        groups: Array,
+        reference: dict[str, Any],
+    ) -> "Explanation":
+        """With the contributions of the inputs' `groups`, which are the keys of `reference`."""
+        with warnings.catch_warnings(action="ignore", category=NoRuleWarning):
+            values, base = shapley_values(predict, row, typical, groups), predict(typical[None])[0]
+        order = np.argsort(-np.abs(values).sum(axis=1), kind="stable")
+        values = np.where(np.abs(values) > 1e-13 * np.abs(base), values, 0 * values)  # rounding
+        names, listed = (
+            list(reference),
+            list(values) if values.shape[1] > 1 else values[:, 0].tolist(),
+        )
+        found = {names[at]: listed[at] for at in order if np.isfinite(values).all()}
+        base = base if np.ndim(base) else float(base)
+        return replace(self, reference=reference, base_value=base, contributions=found)
 
 
 def explain(

@@ -94,6 +94,13 @@ class SystemFields(Record):
             end[:] = end if given is None else given
         return ends
 
+    @cached_property
+    def plotted_ranges(self) -> Array:
+        """(inputs, 2): `input_ranges`, or else ranges that show the sets."""
+        if self.input_ranges is not None:
+            return self.input_ranges
+        return np.array([self.sets.extent(q) for q in range(self.n_inputs)])
+
     @property
     def input_labels(self) -> tuple[str, ...]:
         """`input_names`, or x1, x2, ... if there are none."""

@@ -186,10 +186,8 @@ class Predictor(Record):
         system = self.system
         if self.training_range is not None:
             return self.training_range, np.ones(system.n_inputs, bool)
-        if system.input_ranges is not None:
-            return system.input_ranges.T, np.ones(system.n_inputs, bool)
-        ranges = np.array([system.sets.extent(q) for q in range(system.n_inputs)]).T
-        return ranges, np.bincount(system.sets.inputs, minlength=system.n_inputs) > 1
+        several = np.bincount(system.sets.inputs, minlength=system.n_inputs) > 1
+        return system.plotted_ranges.T, several | (system.input_ranges is not None)
 
     @cached_property
     def encoding(self) -> Encoding:

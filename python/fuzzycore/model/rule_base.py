@@ -243,10 +243,7 @@ def disassemble(system: SystemFields, rules: Iterable[int] | None = None) -> Rul
 
     listed = [
         Rule(
-            [
-                Clause(own[at], input_values(at), no)
-                for at, no in conditions(i)
-            ],
+            [Clause(own[at], input_values(at), no) for at, no in conditions(i)],
             [
                 conclusion(i, output)
                 for output in range(system.n_outputs)

@@ -314,7 +314,7 @@ class FuzzySystem(SystemFields):
         return self._run(kernels.active.FIRING, self._rows(X), n_threads)
 
     def explain(self, x: Any, top: int = 10) -> "Explanation":
-        """The rules that fire most for one row, and what each does to the output.
+        """The rules that fire most for one row, and what each rule and each input does to it.
 
         Parameters
         ----------
@@ -337,7 +337,10 @@ class FuzzySystem(SystemFields):
         lower, upper = self._run(kernels.active.FIRING, rows, 1)
         shares = np.add(*self._run(kernels.active.SHARES, rows, 1))
         row = rows.take(0, 1)[0]
-        return explain(self, type(self).predict_one, row, lower[0], upper[0], shares[0], top)
+        found = explain(self, type(self).predict_one, row, lower[0], upper[0], shares[0], top)
+        middles = self.plotted_ranges.mean(axis=1)
+        reference = dict(zip(self.input_labels, middles.tolist(), strict=True))
+        return found._split(self.predict, row, middles, np.arange(len(row)), reference)
 
     def describe(self, digits: int | None = None) -> str:
         """The system as text in its own names and units, which `from_text` reads.

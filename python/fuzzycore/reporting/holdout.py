@@ -13,6 +13,8 @@ from ..model.checks import Array
 from ..model.history import inputs_of
 from ..model.predictor import Predictor
 
+LAST_ROWS = "last rows"
+
 
 class Holdout(NamedTuple):
     """The rows that one split held out.
@@ -23,7 +25,8 @@ class Holdout(NamedTuple):
         "shuffled rows" or "last rows".
     measured : array
     estimates : dict of array
-        By "fuzzy", "linear" and, for a grey box, "baseline".
+        By "fuzzy", "linear" and, for a grey box, "baseline". Beside readable rules there is
+        also "default", the learner without `readable`.
     """
 
     split: str

@@ -24,7 +24,9 @@ th, td { padding: .25rem .8rem; text-align: left; border-bottom: 1px solid #e3e6
 pre { background: #f5f6f9; padding: .8rem; font-size: 13px; white-space: pre-wrap }
 pre span { display: block; padding-left: 2em; text-indent: -2em }
 figure { margin: 1rem 0 } figcaption, footer { color: #566; font-size: 13px }
-footer { margin-top: 2rem }
+.pair { display: flex; flex-wrap: wrap; align-items: center; column-gap: 1rem;
+        border-bottom: 1px solid #e3e6ec } .pair p { flex: 1 20rem }
+details, footer { margin-top: 2rem } summary { cursor: pointer }
 """
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -40,7 +42,7 @@ class Report:
     >>> "&lt;linear&gt;" in report.html()
     True
 
-    `reporting.sections` adds the usual plots of errors, and a model's sets and rules.
+    `sections` adds the usual plots of errors, and `model_sections` a model's effects and rules.
     """
 
     def __init__(self, title: str) -> None:
@@ -54,10 +56,16 @@ class Report:
         """A paragraph, with each of `lines` on a line of its own."""
         self._parts.append(f"<p>{'<br>'.join(map(escape, lines))}</p>")
 
-    def preformatted(self, text: str) -> None:
-        """Lines in a fixed-width font. Long ones wrap, with a hanging indent."""
+    def bullets(self, items: Iterable[str]) -> None:
+        self._parts.append(f"<ul>{''.join(f'<li>{escape(item)}' for item in items)}</ul>")
+
+    def preformatted(self, text: str, summary: str = "") -> None:
+        """Lines in a fixed-width font, which wrap. With a `summary`, a click on that opens them."""
         lines = "".join(f"<span>{escape(line)}\n</span>" for line in text.splitlines())
-        self._parts.append(f"<pre>{lines}</pre>")
+        block = f"<pre>{lines}</pre>"
+        self._parts.append(
+            f"<details><summary>{escape(summary)}</summary>{block}</details>" if summary else block
+        )
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Numbers are set to the right, and fractions shown to four figures."""
@@ -82,24 +90,25 @@ class Report:
     @contextmanager
     def figure(self, caption: str, size: tuple[float, float] = (10, 4)) -> Iterator[Any]:
         """Gives an empty matplotlib figure, in inches, and adds what the block draws on it."""
-        import matplotlib
-
-        with matplotlib.rc_context({"text.parse_math": False}):  # a $ in a name is a $
-            figure = new_figure(*size)
+        with _drawing(size) as figure:
             yield figure
             self.add_figure(figure, caption)
 
+    @contextmanager
+    def beside(self, lines: Sequence[str], size: tuple[float, float]) -> Iterator[Any]:
+        """As `figure`, beside a title and some lines. If nothing is drawn, they stand alone."""
+        title, *rest = map(escape, lines)
+        with _drawing(size, {"font.size": 8}) as figure:
+            yield figure
+            image = _image(figure, lines[0]) if figure.axes else ""
+        self._parts.append(
+            f"<div class=pair><p><b>{title}</b><br>{'<br>'.join(rest)}</p>{image}</div>"
+        )
+
     def add_figure(self, figure: Any, caption: str) -> None:
         """Adds a finished matplotlib figure."""
-        image = io.BytesIO()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from")
-            figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
-        data, caption = base64.b64encode(image.getvalue()).decode(), escape(caption)
-        self._parts.append(
-            f'<figure><img alt="{caption}" width="{figure.get_figwidth() * 100:.0f}" '
-            f'src="data:image/png;base64,{data}"><figcaption>{caption}</figcaption></figure>'
-        )
+        below = f"<figcaption>{escape(caption)}</figcaption>"
+        self._parts.append(f"<figure>{_image(figure, caption)}{below}</figure>")
 
     def html(self) -> str:
         title = escape(self.title)
@@ -115,3 +124,22 @@ class Report:
     def save(self, path: PathLike) -> None:
         with replacing(path) as file:
             file.write(self.html().encode(errors="replace"))
+
+
+@contextmanager
+def _drawing(size: tuple[float, float], style: Any = None) -> Iterator[Any]:
+    import matplotlib
+
+    with matplotlib.rc_context({"text.parse_math": False, **(style or {})}):  # a $ in a name is a $
+        yield new_figure(*size)
+
+
+def _image(figure: Any, description: str) -> str:
+    image = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
+    return (
+        f'<img alt="{escape(description)}" width="{figure.get_figwidth() * 100:.0f}" '
+        f'src="data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}">'
+    )

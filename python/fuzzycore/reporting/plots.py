@@ -1,5 +1,6 @@
 """Plots, drawn on matplotlib axes without touching pyplot's global state."""
 
+import textwrap
 import warnings
 from functools import partial
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..formats.atomic import PathLike, replacing
+from ..learning.effects import Effects
+from ..learning.importance import importances
 from ..model import checks
 from ..model.checks import Array
 from ..model.no_rule import NoRuleWarning
@@ -17,7 +20,8 @@ from ..model.sampling import unit_of
 from ..model.sets import Sets
 from ..model.system import FuzzySystem
 
-MOST_SETS = 40  # in one panel
+MOST_SETS = 9  # in one panel
+MOST_HELD = 8  # inputs that a surface's title names
 COLUMNS = 3
 
 
@@ -62,7 +66,8 @@ def sets(model: Any, variable: str | None = None, axes: Any = None) -> Any:
     ----------
     model : FuzzySystem, Predictor or fitted regressor
     variable : str, optional
-        An input or a Mamdani output; the first input if omitted. Up to 40 of its sets are drawn.
+        An input or a Mamdani output; the first input if omitted. Of more than nine sets, nine
+        are drawn from across its range.
     axes : matplotlib.axes.Axes, optional
         Where to draw; on a new figure if omitted.
 
@@ -82,14 +87,15 @@ def sets(model: Any, variable: str | None = None, axes: Any = None) -> Any:
     variable = checks.choice("variable", variable or system.input_labels[0], _variables(system))
     if variable in system.input_labels:
         table, at = system.sets, system.input_labels.index(variable)
-        limits = _input_ranges(predictor)[at]
+        limits = input_ranges(predictor)[at]
     else:
         assert system.output_sets is not None
         assert system.output_ranges is not None
         table, at = system.output_sets.sets, system.output_labels.index(variable)
         limits = system.output_ranges[at]
     own, x = np.flatnonzero(table.inputs == at), np.linspace(limits[0], limits[1], 401)
-    for j in own[:MOST_SETS]:
+    spread = np.linspace(0, len(own) - 1, min(len(own), MOST_SETS)).round().astype(int)
+    for j in own[np.sort(np.argsort(table.means[own])[spread])].tolist():
         (lower,), (upper,) = Sets.of([0], [table[j]]).grades(x)
         (line,) = axes.plot(x, upper, linewidth=1.2)
         axes.fill_between(x, lower, upper, color=line.get_color(), alpha=0.25, linewidth=0)
@@ -111,12 +117,12 @@ def surface(
     ----------
     model : FuzzySystem, Predictor or fitted regressor
     inputs : str or list of str, optional
-        One name or two; the first two inputs if omitted.
+        One name or two; the two most important inputs if omitted.
     output : str, optional
         The first output if omitted.
     at : dict, optional
-        The values at which other inputs are held, by name. Those that it lacks are held at the
-        middle of their range.
+        The values at which other inputs are held, by name. Those that it lacks are held at their
+        median for a fitted estimator, and else at the middle of their range. The title says where.
     axes : matplotlib.axes.Axes, optional
         Where to draw; on a new figure if omitted.
 
@@ -132,20 +138,27 @@ def surface(
         If `model` holds no fuzzy system.
     """
     predictor, axes = predictor_of(model), axes or _figure(1).subplots()
-    system, limits = predictor.system, _input_ranges(predictor)
-    labels = system.input_labels
-    names = [inputs] if isinstance(inputs, str) else list(inputs or labels[:2])
+    system, limits = predictor.system, input_ranges(predictor)
+    labels, effects = system.input_labels, Effects.of(model)
+    shares = importances(system, effects.rows, np.arange(len(labels)))
+    ranked = np.lexsort([-shares, effects.categories >= 0]).tolist()
+    names = [inputs] if isinstance(inputs, str) else list(inputs or (labels[q] for q in ranked[:2]))
     if len(set(names)) != len(names) or len(names) > 2:
         raise ValueError(f"inputs must be one name or two, not {names}")
     shown = [labels.index(checks.choice("inputs", name, labels)) for name in names]
     output = checks.choice("output", output or system.output_labels[0], system.output_labels)
     grids = np.meshgrid(*(np.linspace(limits[q, 0], limits[q, 1], 81) for q in shown))
-    X = np.tile(limits.mean(axis=1), (grids[0].size, 1))
+    X = np.tile(effects.typical_row(), (grids[0].size, 1))
     for name, value in (at or {}).items():
         X[:, labels.index(checks.choice("a key of at", name, labels))] = value
     X[:, shown] = np.column_stack([grid.ravel() for grid in grids])
     with warnings.catch_warnings(action="ignore", category=NoRuleWarning):
         y = system.predict(X).reshape(len(X), -1)[:, system.output_labels.index(output)]
+    others = [q for q in ranked if q not in shown and (effects.categories[q] < 0 or X[0, q])]
+    held = [labels[q] + f"={X[0, q]:.4g}" * bool(effects.categories[q] < 0) for q in others]
+    held[MOST_HELD:] = [f"and {len(held) - MOST_HELD:,} more"] * (len(held) > MOST_HELD)
+    if held:
+        axes.set_title(textwrap.fill(f"at {', '.join(held)}", 60), size="small", parse_math=False)
     axes.set_xlabel(names[0], parse_math=False)
     axes.set_ylabel(output if len(names) == 1 else names[1], parse_math=False)
     if len(names) == 1:
@@ -286,10 +299,15 @@ def _variables(system: FuzzySystem, *, used: bool = False) -> list[str]:
     return [*inputs, *(system.output_labels if system.output_sets else ())]
 
 
-def _input_ranges(predictor: Predictor) -> Array:
-    system = predictor.system
-    if predictor.training_range is not None:
-        return np.array([span(ends) for ends in predictor.training_range.T])
-    if system.input_ranges is not None:
-        return system.input_ranges
-    return np.array([system.sets.extent(q) for q in range(system.n_inputs)])
+def input_ranges(predictor: Predictor) -> Array:
+    """The ranges over which the inputs are drawn.
+
+    Parameters
+    ----------
+    predictor : Predictor
+
+    Returns
+    -------
+    (inputs, 2) array
+    """
+    return np.array([span(ends) for ends in predictor.input_ranges[0].T])

@@ -1,17 +1,13 @@
-"""The parts that the reports of several commands share."""
+"""The plots of errors that the reports of several commands share."""
 
 from typing import Any
 
 import numpy as np
 
-from ..model.predictor import Predictor
 from . import plots
 from .html import Report
-from .text import dynamics_summary
 
 MOST_POINTS = 5000
-MOST_INPUTS = 12
-MOST_RULES = 500
 
 
 def add_errors(report: Report, measured: Any, predicted: Any, label: str, rows: str) -> None:
@@ -36,41 +32,3 @@ def add_errors(report: Report, measured: Any, predicted: Any, label: str, rows: 
             axes.scatter(x, errors[shown], s=8, alpha=0.6)
             axes.set_xlabel(name)
         left.set_ylabel("predicted − measured")
-
-
-def add_model(report: Report, predictor: Predictor) -> None:
-    """Any dynamics, the sets and the rules, under headings of their own."""
-    if summary := dynamics_summary(predictor):
-        report.heading("Dynamics")
-        report.text(*summary)
-    if predictor.filters and predictor.dynamics:
-        header, *rows = predictor.dynamics.table()
-        report.table(header, rows)
-        caption = "The response to a step in {}"
-        _add_panels(report, caption, plots.step_response, predictor, list(predictor.dynamics))
-    sources = zip(predictor.system.input_labels, predictor.encoding.sources, strict=True)
-    indicators = {name for name, source in sources if source.category >= 0}
-    if names := sorted(plots.inputs_with_conditions(predictor.system), key=indicators.__contains__):
-        report.heading("Sets")
-        _add_panels(report, "The sets of {}; uncertainty is shaded", plots.sets, predictor, names)
-    report.heading("Rules")
-    if predictor.baseline:
-        report.text(f"The prediction is {predictor.baseline} minus the output of these rules.")
-    lines = predictor.system.describe(digits=4).splitlines()
-    report.preformatted("\n".join(lines[:MOST_RULES]))
-    if len(lines) > MOST_RULES:
-        report.text(
-            f"The command fuzzycore show prints the other {len(lines) - MOST_RULES:,} lines."
-        )
-
-
-def _add_panels(
-    report: Report, caption: str, draw: Any, predictor: Predictor, names: list[str]
-) -> None:
-    shown = names[:MOST_INPUTS]
-    which = "each input" if shown == names else f"{len(shown)} of the {len(names):,} inputs"
-    columns = min(len(shown), 3)
-    rows = -(-len(shown) // columns)
-    with report.figure(caption.format(which), (10, 2.8 * rows)) as figure:
-        for place, name in enumerate(shown, 1):
-            draw(predictor, name, figure.add_subplot(rows, columns, place))

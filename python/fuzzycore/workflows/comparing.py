@@ -13,6 +13,7 @@ from ..model import checks
 from ..reporting import comparison, sections
 from ..reporting.comparison import Comparison, fit_named
 from ..reporting.html import Report
+from ..reporting.model_sections import add_model
 from .arguments import MAX_SEED, Progress, as_names, read_for_training
 from .cluster import on_cluster
 from .defaults import COMPARED_MODELS
@@ -78,7 +79,7 @@ class CompareResult:
         best = next(name for name in ranked if name in fuzzy)
         page.heading(f"The best fuzzy system, fitted on all rows: {best}")
         model = fit_named(fuzzy[best], X, y, self.baseline, self.seed, self.lags)
-        sections.add_model(page, model.predictor_)
+        add_model(page, model)
         page.save(path)
 
 

@@ -16,6 +16,8 @@ from ..estimators.regressor import FuzzyRegressor
 from ..estimators.time_rows import TimeRows
 from ..estimators.training_rows import InputTable, read_inputs
 from ..formats.atomic import PathLike
+from ..formats.spellings import as_strings
+from ..learning.effects import Effects
 from ..learning.metrics import rmse
 from ..learning.splits import FEWEST_ROWS, holdout_fold
 from ..learning.time_order import has_wandering_inputs
@@ -25,15 +27,14 @@ from ..model.encoding import Encoding
 from ..model.history import inputs_of
 from ..model.predictor import Predictor
 from ..model.sampling import Sampling, is_rising
-from ..reporting import sections
-from ..reporting.holdout import Holdout, holdout
+from ..reporting import sections, verdict
+from ..reporting.holdout import LAST_ROWS, Holdout, holdout
 from ..reporting.html import Report
 from ..reporting.metrics import error_figures
+from ..reporting.model_sections import add_model
 from ..reporting.parallel import run_in_threads
 from .arguments import MAX_SEED, Progress, read_for_training
 from .process_rows import ProcessRows, process_rows
-
-LAST_ROWS = "last rows"
 
 
 @dataclass(frozen=True)
@@ -78,16 +79,32 @@ class FitResult:
         ]
         return pd.DataFrame(lines, columns=["split", "model", "rows", "mean error", "MAE", "RMSE"])
 
+    @property
+    def cost(self) -> str | None:
+        """For readable rules, their held-out error beside the default learner's, in a sentence."""
+        if not (self.holdouts and "default" in self.holdouts[0].estimates):
+            return None
+        return verdict.cost_of_readability(self.holdouts, self.model.predictor_)
+
     def save_report(self, path: PathLike) -> None:
-        """Write the errors, the residuals, any dynamics, the sets and the rules as one HTML page.
+        """Write one HTML page for sign-off: a verdict, each input's effect, rules and errors.
 
         Parameters
         ----------
         path : str or path
         """
-        target = self.model.predictor_.targets[0]
+        predictor = self.model.predictor_
+        target = predictor.targets[0]
         page = Report(f"A model of {target}")
-        page.text(f"{self.name or 'The default model'}, {self.description}", *self.notes)
+        page.heading("Verdict")
+        first, *others = verdict.error_to_expect(self.holdouts, predictor)
+        page.text(first)
+        page.bullets([*others, *verdict.constraints(predictor)])
+        page.text("The data says nothing of these cases, so do not rely on the model where:")
+        page.bullets(verdict.where_not_to_use(predictor, Effects.of(self.model).importances()))
+        add_model(page, self.model)
+        page.heading("The data")
+        page.text(f"{self.name or 'The model'} was {self.description}", *self.notes)
         if self.holdouts:
             page.heading("Error on rows held out")
             page.text(
@@ -99,7 +116,6 @@ class FitResult:
             page.text(self.advice)
         for split, measured, estimates in self.holdouts:
             sections.add_errors(page, measured, estimates["fuzzy"], target, f"the {split}")
-        sections.add_model(page, self.model.predictor_)
         page.save(path)
 
 
@@ -111,6 +127,10 @@ def fit(
     baseline: str | None = None,
     lags: Any = None,
     n_rules: int | None = None,
+    readable: bool = False,
+    increasing: Any = (),
+    decreasing: Any = (),
+    bounds: Any = None,
     time: str | None = None,
     lab: Any = None,
     lab_time: str | None = None,
@@ -139,6 +159,12 @@ def fit(
         numbers. A row whose given lags reach a missing value is dropped.
     n_rules : int, optional
         So many rules, in place of the number that the learner would choose.
+    readable : bool
+        Whether to learn at most ten rules in words. The default learner is then measured as well.
+    increasing, decreasing : list of str
+        The inputs with which the prediction may only rise, and those with which it may only fall.
+    bounds : (low, high), optional
+        No prediction passes them. None leaves an end open.
     time : str, optional
         The column of time stamps, if it is not found by itself.
     lab : path, data frame or Table, optional
@@ -168,20 +194,27 @@ def fit(
         If a file cannot be read.
     """
     checks.whole("seed", seed, 0, MAX_SEED)
+    read = read_for_training(data, target, baseline, **options)
+    monotonic = _monotonic(increasing, decreasing, read[0].find)
+    if model and (readable or monotonic):
+        raise ValueError(f"{model} can be neither readable nor monotonic; leave --model out")
     found = process_rows(
-        *read_for_training(data, target, baseline, **options),
+        *read,
         lags,
         by_itself=model is None,
         time=time,
         lab=lab,
         lab_time=lab_time,
     )
-    make = partial(_estimator, model, found.baseline, n_rules, random_state=seed, lags=found.lags)
+    asked = {"readable": readable, "bounds": bounds, "lags": found.lags, "random_state": seed}
+    make = partial(
+        _estimator, model, found.baseline, n_rules=n_rules, monotonic_cst=monotonic, **asked
+    )
     final, (X, y, usable, notes) = make(), _training_data(found)
     validity, is_counted = found.rows.validity, bool(found.stamps and found.stamps.is_count)
     times = found.unused_stamps and found.unused_stamps.seconds[found.rows.y.index]
     may_gain = found.lags is None and lags in (None, {}) and (times is None or is_rising(times))
-    del found
+    del found, read
     pa.default_memory_pool().release_unused()  # the file's text, which Arrow would keep
     if on_start:
         on_start(notes)
@@ -197,7 +230,12 @@ def fit(
         return holdout(split, own.predictor_, X, y.to_numpy(), fold)
 
     splits = ("shuffled rows", LAST_ROWS) if len(usable) >= FEWEST_ROWS else ()
-    _, *holdouts = run_in_threads([fit_final, *(partial(fit_without, s) for s in splits)], progress)
+    jobs: list[Any] = [fit_final, *(partial(fit_without, split) for split in splits)]
+    jobs += [partial(fit_without, s, readable=False, n_rules=None) for s in splits if readable]
+    _, *holdouts = run_in_threads(jobs, progress)
+    holdouts, defaults = holdouts[: len(splits)], holdouts[len(splits) :]
+    for own, default in zip(holdouts, defaults, strict=False):
+        own.estimates.update({"default": default.estimates["fuzzy"]} if default.estimates else {})
     holdouts, advice = [own for own in holdouts if own.estimates], None
     if may_gain and holdouts and _looks_ordered(final.predictor_, X):
         X, dynamic = X._replace(seconds=times), None
@@ -209,6 +247,17 @@ def fit(
     final.predictor_ = _counted_in_rows(predictor) if is_counted else predictor
     getattr(final, "estimator", final).set_params(screen=True)
     return FitResult(final, model, predictor.provenance["rows"], notes, holdouts, advice)
+
+
+def _monotonic(
+    increasing: Any, decreasing: Any, find: Callable[[str], str]
+) -> dict[str, int] | None:
+    found: dict[str, int] = {}
+    for names, sign in ((increasing, 1), (decreasing, -1)):
+        for name in map(find, as_strings(names)):
+            if found.setdefault(name, sign) != sign:
+                raise ValueError(f"{name!r} cannot be both increasing and decreasing")
+    return found or None
 
 
 def _estimator(name: str | None, baseline: str | None, n_rules: int | None, **settings: Any) -> Any:

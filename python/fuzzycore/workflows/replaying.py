@@ -18,6 +18,7 @@ from ..model.sampling import as_seconds, time_order
 from ..model.validity import Validity
 from ..reporting import plots, sections
 from ..reporting.html import Report
+from ..reporting.model_sections import add_model
 from ..reporting.replay import HEADER, PARTS_HEADER, SENSOR, Replay
 from ..reporting.replay import replay as replay_arrays
 from .arguments import Progress, as_predictor, as_table, read_options
@@ -90,7 +91,7 @@ class ReplayResult:
         page.heading("The sensor's errors")
         estimates = found.estimates[SENSOR]
         sections.add_errors(page, found.measured, estimates, self.target, "replayed rows")
-        sections.add_model(page, found.sensor.model)
+        add_model(page, found.sensor.model)
         page.save(path)
 
 

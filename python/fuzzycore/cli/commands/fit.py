@@ -9,7 +9,7 @@ from ...reporting.text import dynamics_lines, text_table
 from ...workflows.outputs import check_outputs
 from .. import options
 from ..lag_options import lag_options
-from ..table_options import column_options, table_options
+from ..table_options import column_options, list_option, parsed, table_options
 from ..terminal import echo_lines, progress_bar
 
 
@@ -21,6 +21,12 @@ from ..terminal import echo_lines, progress_bar
 @click.option("--baseline", metavar="COLUMN", help="A physical model's estimate, to be corrected.")
 @click.option(
     "--rules", "n_rules", type=click.IntRange(1), metavar="N", help="Default: as many as it takes."
+)
+@click.option("--readable", is_flag=True, help="Learn at most ten rules in words, and print them.")
+@list_option("--increasing", help="Inputs with which the prediction may only rise.")
+@list_option("--decreasing", help="Inputs with which it may only fall.")
+@click.option(
+    "--bounds", metavar="LOW:HIGH", callback=parsed, help="Of the prediction; 0: is at least 0."
 )
 @lag_options
 @options.seed
@@ -39,14 +45,16 @@ def fit(data: str, output: str, report: str | None, **settings: Any) -> None:
     with progress_bar("Fitting") as progress:
         result = workflows.fit(data, on_start=echo_lines, progress=progress, **settings)
     save(result.model, output)
+    if settings["readable"]:
+        click.echo(f"\n{result.model.system_.describe(digits=4)}")
     if result.holdouts:
         splits = result.errors.groupby(["split", "rows"], sort=False)["RMSE"]
         rows = [[f"{split} ({count:,})", *own] for (split, count), own in splits]
         click.echo(f"\n{text_table(['Held-out RMSE', *result.holdouts[0].estimates], rows)}")
     else:
         click.echo(f"\nNo error is reported, as that takes at least {FEWEST_ROWS} rows.")
-    if result.advice:
-        click.echo(f"\n{result.advice}")
+    for remark in filter(None, [result.cost, result.advice]):
+        click.echo(f"\n{remark}")
     if lines := dynamics_lines(result.model.predictor_):
         echo_lines(["", *lines])
     click.echo(f"\nSaved {output}, {result.description}")

@@ -16,7 +16,7 @@ def show(model: str, exact: bool, plot: str | None, encoding: str | None) -> Non
     """Print the rules of MODEL, a model file or a .fis file, and what it was trained on."""
     check_outputs(plot or None, inputs=[model])
 
-    from ...formats.model_file import load_predictor
+    from ...formats.model_file import load, load_predictor
     from ...model.sampling import duration
 
     predictor = load_predictor(model, encoding)
@@ -31,6 +31,10 @@ def show(model: str, exact: bool, plot: str | None, encoding: str | None) -> Non
         facts += [f"{name} {rule}" for rule in own.describe()]
     if predictor.baseline is not None:
         facts.append(f"the prediction is {predictor.baseline} minus the output of these rules")
+    for name, sign in predictor.monotonic.items():
+        facts.append(f"the prediction never {'falls' if sign > 0 else 'rises'} when {name} rises")
+    if predictor.bounds:
+        facts.append("the prediction is held from {:g} to {:g}".format(*predictor.bounds))
     if predictor.sampling:
         facts.append(f"the rows must be {duration(predictor.sampling.period)} apart")
     for fact in facts:
@@ -41,4 +45,4 @@ def show(model: str, exact: bool, plot: str | None, encoding: str | None) -> Non
     if plot:
         from ...reporting import plots
 
-        plots.save_figure(plots.overview(predictor), plot)
+        plots.save_figure(plots.overview(load(model) if predictor.provenance else predictor), plot)

@@ -22,7 +22,7 @@ from ..start import Structure
 from ..time_order import looks_like_a_process
 from .naming import as_system
 from .proposals import Size
-from .rules import AdditiveRules, Rows
+from .rules import AdditiveRules, Objective, Rows
 from .search import polished, search
 
 
@@ -35,7 +35,7 @@ class Effort(NamedTuple):
 
 
 READABLE = Effort(rules=10, terms=50, rounds=60, price=0.5)
-ACCURATE = Effort(rules=40, terms=160, rounds=10, price=0.1)
+ACCURATE = Effort(rules=48, terms=192, rounds=3, price=0.1)
 SEARCH_ROWS, MOST_BLENDS, FINAL_ROWS = 3000, 2000, 20_000
 RIDGE = 4  # the prior precision of a coefficient, in standard units
 LEAST_RIDGE, LEAST_NOISE = 2e-6, 1e-6  # that single precision can resolve
@@ -62,7 +62,7 @@ def learn(structure: Structure, problem: Problem, epochs: int | None) -> Solutio
     def rows_of(X: Array, y: Array, weights: Array, noise: float, price: float) -> Rows:
         share = price * max(np.log(count + 1) / count, 2 * LEAST_PRICE)
         ridge = max(RIDGE * noise / count, LEAST_RIDGE)
-        return Rows(X, y, weights, directions, ridge, share * noise)
+        return Rows(X, y, weights, Objective(directions, ridge, share * noise, structure.readable))
 
     start = AdditiveRules.constant(rows_of(*_labelled(own, teacher), noise, effort.price))
     rounds = effort.rounds if epochs is None else epochs

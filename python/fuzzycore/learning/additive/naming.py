@@ -45,7 +45,7 @@ def as_system(model: AdditiveRules, columns: Array, is_flag: Array) -> FuzzySyst
     inputs = [Variable(name, sets.get(at, {})) for at, name in enumerate(names)]
     fields = assemble(RuleBase(inputs, [Variable("y")], rules, {"defuzzifier": "sum"}))
     coverage = (model.firings @ roots)[order].clip(0, 1)
-    return FuzzySystem(**fields | {"input_names": None, "output_names": None, "coverage": coverage})
+    return replace(FuzzySystem(**fields), input_names=None, output_names=None, coverage=coverage)
 
 
 def _as_exceptions(model: AdditiveRules) -> AdditiveRules:
@@ -60,25 +60,19 @@ def _as_exceptions(model: AdditiveRules) -> AdditiveRules:
 
 
 class _Words:
-    """Names each ramp, and keeps the sets that rules turn out to use."""
+    """Names each ramp, if they are to have names, and keeps the sets that rules turn out to use."""
 
     def __init__(self, model: AdditiveRules, is_flag: Array) -> None:
         self.model, self.is_flag = model, is_flag
         self.names: dict[Condition, str] = {}
         self.used: list[dict[str, FuzzySet]] = [{} for _ in is_flag]
-        conditions = [own for rule in model.rules for own in rule.conditions]
-        for at in np.unique(model.inputs):
-            own = sorted(np.flatnonzero(model.inputs == at), key=lambda k: model.ends[k].sum())
-            counts = ramps.falling_counts(model.ends[own].tolist(), *model.rows.ranges[at])
-            # The words that need "not" least often, and then those that are the most even.
-            options = [self._named(own, count) for count in counts]
-            self.names |= max(
-                options,
-                key=lambda names: (
-                    sum(condition in names for condition in conditions),
-                    -sum(name.startswith("very") for name in names.values()),
-                ),
+        is_low = model.grades[True] @ model.rows.roots**2 > 0.5  # most rows lie above the ramp
+        for at in np.unique(model.inputs) if model.rows.is_named else ():
+            own = sorted(
+                np.flatnonzero(model.inputs == at).tolist(), key=lambda k: model.ends[k].sum()
             )
+            counts = ramps.falling_counts(model.ends[own].tolist(), *model.rows.ranges[at])
+            self.names |= self._named(own, counts[np.abs(counts - is_low[own].sum()).argmin()])
 
     def _named(self, own: list[int], falling: int) -> dict[Condition, str]:
         """Where all the ramps lie on one side, the innermost also serves the other."""
@@ -89,6 +83,8 @@ class _Words:
         return names | {(int(k), True): word for k, word in zip(highs, ramps.HIGH, strict=False)}
 
     def clauses(self, conditions: tuple[Condition, ...]) -> list[Clause]:
+        if not self.model.rows.is_named:
+            return [Clause(int(self.model.inputs[own[0]]), self._set(*own)) for own in conditions]
         found = [self._clause(own) for own in conditions]
         found.sort(key=lambda own: (own[0].variable, own[1].upper.place()))
         for at, ((first, low), (second, high)) in enumerate(pairwise(found)):
@@ -106,8 +102,11 @@ class _Words:
     def _clause(self, condition: Condition) -> tuple[Clause, FuzzySet]:
         (ramp, rises), negated = condition, condition not in self.names
         at, name = int(self.model.inputs[ramp]), self.names[ramp, rises != negated]
-        member = make_set("rising" if rises != negated else "falling", *self.model.ends[ramp])
+        member = self._set(ramp, rises != negated)
         return Clause(at, YES_AND_NO.get(name, name) if self.is_flag[at] else name, negated), member
+
+    def _set(self, ramp: int, rises: bool) -> FuzzySet:
+        return make_set("rising" if rises else "falling", *self.model.ends[ramp])
 
     def sets(self) -> list[dict[str, FuzzySet]]:
         """Of each input, from the lowest to the highest."""
@@ -124,7 +123,7 @@ def with_short_numbers(system: FuzzySystem, X: Array, Y: Array) -> FuzzySystem:
             shape, corners = sets[at].upper.shape.name, np.array(sets[at].upper.parameters)
             own = [
                 np.diff(sets[k].upper.parameters)[::2]
-                for k in np.flatnonzero(sets.inputs == column)
+                for k in np.flatnonzero(sets.inputs == column).tolist()
             ]
             digits = -int(np.floor(np.log10(np.concatenate(own).min() / STEPS)))
             corners = np.array([round(corner, digits) + 0 for corner in corners.tolist()])
@@ -137,7 +136,7 @@ def with_short_numbers(system: FuzzySystem, X: Array, Y: Array) -> FuzzySystem:
     return replace(
         system,
         sets=sets,
-        output_ranges=[span(Y)],
+        output_ranges=np.array([span(Y)]),
         slopes=slopes,
         consequents=_rounded(constants, DIGITS + extra),
         consequent_spreads=_rounded(system.consequent_spreads, DIGITS - 1),

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.checks import Array
-from . import ramps
 from .rules import SINGLE, AdditiveRules, Condition, Rule
 
 MOST_CONDITIONS = 3
@@ -45,7 +44,7 @@ def proposals(model: AdditiveRules, size: Size, rng: np.random.Generator) -> lis
         return []
     scorer = _Scorer(model)
     found = [*(scorer.slopes() if size.linear else ()), *scorer.conditions()]
-    if len(model.rules) < size.rules:
+    if len(model.rules) < size.rules and len(scorer.inputs):
         known = {rule.conditions for rule in model.rules}
         shorter = {own[:at] + own[at + 1 :] for own in known for at in range(len(own))}
         parents = sorted(own for own in known | shorter if len(own) < MOST_CONDITIONS)
@@ -70,7 +69,7 @@ class _Scorer:
         inputs, ends, grades = self.rows.first_ramps
         own = [model.ends[model.inputs == at].tolist() for at in range(len(self.rows.ranges))]
         fits = [
-            len(own[at]) < 2 or bool(ramps.falling_counts([*own[at], pair], *self.rows.ranges[at]))
+            self.rows.allows(at, [*own[at], pair])
             for at, pair in zip(inputs.tolist(), ends.tolist(), strict=True)
         ]
         self.inputs = np.r_[model.inputs, inputs[fits]]
@@ -116,12 +115,12 @@ class _Scorer:
                 ramp, rises = more.pop()
                 is_open[int(rises), ramp] = False
         gains *= is_open
-        found = [(gains.max(initial=0), int(gains.argmax()), ())] if gains.size else []
-        if found and with_slope and not asked:
+        found = [(gains.max(), int(gains.argmax()), tuple[int, ...]())]
+        if with_slope and not asked:
             found.append(self._with_slope(firing, gains.clip(0), is_open & (self.signs == 0)))
         for gain, place, slopes in found:
-            rises, ramp = divmod(place, len(self.inputs))
-            rule = Rule((*parent, (ramp, bool(rises))), slopes)
+            side, ramp = divmod(place, len(self.inputs))
+            rule = Rule((*parent, (ramp, bool(side))), slopes)
             yield self._proposal(gain / (len(parent) + 2 + len(slopes)), [*model.rules, rule])
 
     def _with_slope(
@@ -147,7 +146,7 @@ class _Scorer:
     def _of_conditions(
         self, column: Array, parent: tuple[Condition, ...], signs: Array | int
     ) -> Array:
-        """(falling and rising, ramps): the gain of `column` times each grade, less a new set's price."""
+        """(falling and rising, ramps): the gain of `column` times each grade, less its price."""
         squares = self._sums_by_squares(column[None] ** 2)[..., 0]
         gains = self._gains(self._sums(self.axes * column), squares, signs)
         return (gains - self.prices) * self._is_open(parent)

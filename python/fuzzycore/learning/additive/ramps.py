@@ -1,7 +1,7 @@
 """The sets of additive rules. Each is a straight ramp, taken either as rising or as falling.
 
-`ends` are (ramps, 2): where each starts and stops, in standard units. The ramps of one input must
-be fit to bear the names in `LOW` and `HIGH`, so they are nested and distinct.
+`ends` are (ramps, 2): where each starts and stops, in standard units. To bear the names in `LOW`
+and `HIGH`, the ramps of one input must be few, nested and distinct.
 """
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from ...model.checks import Array
 
 LOW, HIGH = ("very_low", "low"), ("high", "very_high")  # the falling sets, and the rising ones
-MOST_RAMPS = len(LOW) + len(HIGH)
 MOST_ALIKE = 0.75  # Jaccard's similarity of two sets, over the input's range
 NARROWEST = 0.1
 # The ramps that are tried first run between these sixths of the rows.
@@ -44,7 +43,7 @@ def within(ends: Array, ranges: Array) -> Array:
 
 
 def falling_counts(ends: list[list[float]], low: float, high: float) -> list[int]:
-    """How many of one input's ramps may be the falling sets, taken in the order of their middles."""
+    """How many of one input's ramps may be the falling sets, in the order of their middles."""
     ends = sorted(ends, key=sum)
 
     def is_nested(pair: list[list[float]], edge: float) -> bool:
@@ -56,11 +55,3 @@ def falling_counts(ends: list[list[float]], low: float, high: float) -> list[int
 
     counts = range(max(len(ends) - len(HIGH), 0), min(len(ends), len(LOW)) + 1)
     return [k for k in counts if is_nested(ends[:k], low) and is_nested(ends[k:], high)]
-
-
-def unnameable(inputs: Array, ends: Array, ranges: Array) -> Array:
-    """Which ramps are on an input whose ramps cannot all be named. `ranges` is by input."""
-    mask = np.zeros(len(inputs), bool)
-    for at in np.flatnonzero(np.bincount(inputs) > 2):
-        mask[inputs == at] = not falling_counts(ends[inputs == at].tolist(), *ranges[at])
-    return mask

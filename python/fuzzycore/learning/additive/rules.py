@@ -32,17 +32,24 @@ class Rule(NamedTuple):
     """The inputs that its consequent names."""
 
 
+class Objective(NamedTuple):
+    directions: Array
+    """By input: 1 or -1 where the output must be monotonic, and else 0."""
+    ridge: float
+    price: float
+    """By so much a term must lower the mean square error."""
+    is_named: bool
+    """Whether the sets must be fit to bear names."""
+
+
 class Rows:
     """What rules are fitted to. Arrays have a line for each input, in single precision."""
 
-    def __init__(
-        self, X: Array, y: Array, weights: Array, directions: Array, ridge: float, price: float
-    ) -> None:
-        """`directions` are 1, -1 or 0 by input. A term must lower the mean square by `price`."""
+    def __init__(self, X: Array, y: Array, weights: Array, objective: Objective) -> None:
         self.X = np.vstack([X.T, np.ones(len(X))]).astype(SINGLE, order="C")
         self.roots = np.sqrt(weights / weights.sum()).astype(SINGLE)
         self.y = (y * self.roots).astype(SINGLE)
-        self.directions, self.ridge, self.price = directions, ridge, price
+        self.directions, self.ridge, self.price, self.is_named = objective
         self.ranges = np.column_stack([X.min(axis=0), X.max(axis=0)])
 
     @cached_property
@@ -50,6 +57,18 @@ class Rows:
         """Their inputs, their ends and their grades."""
         inputs, ends = ramps.first_ramps(self.X[:-1].T)
         return inputs, ends, ramps.positions(self.X[inputs], ends).clip(0, 1)
+
+    def allows(self, at: int, ends: list[list[float]]) -> bool:
+        """Whether one input may have all these ramps."""
+        is_free = not self.is_named or len(ends) < 3
+        return is_free or bool(ramps.falling_counts(ends, *self.ranges[at]))
+
+    def refuses(self, inputs: Array, ends: Array) -> Array:
+        """Which ramps are on an input that may not have them all."""
+        mask = np.zeros(len(inputs), bool)
+        for at in np.flatnonzero(np.bincount(inputs) > 2).tolist() if self.is_named else ():
+            mask[inputs == at] = not self.allows(at, ends[inputs == at].tolist())
+        return mask
 
 
 class Linearised(NamedTuple):
@@ -84,7 +103,7 @@ class AdditiveRules:
         self.error = float(self.residuals @ self.residuals)
         self.error += rows.ridge * float(self.coefficients @ self.coefficients)
         self.cost = self.error + rows.price * (self.size + len(used))
-        if ramps.unnameable(self.inputs, self.ends, rows.ranges).any():
+        if rows.refuses(self.inputs, self.ends).any():
             self.cost = np.inf
 
     @classmethod
@@ -172,14 +191,14 @@ class AdditiveRules:
         return gram
 
     def tuned(self, steps: int) -> Self:
-        """With its ramps moved. An input's ramps stay where a step would leave them unnameable."""
+        """With its ramps moved. An input's ramps stay where the step would not be allowed."""
         best, rows, damping = self, self.rows, FIRST_DAMPING
         for _ in range(steps if len(self.ends) else 0):
             for _ in range(TRIES):
                 step = np.linalg.solve(best.damped_gram(damping), best.linearised.descent)
                 ends = best.ends + step[len(best.design) :].reshape(2, -1).T
                 ends = ramps.within(ends, rows.ranges[best.inputs])
-                stay = ramps.unnameable(best.inputs, ends, rows.ranges)[:, None]
+                stay = rows.refuses(best.inputs, ends)[:, None]
                 moved = type(self)(rows, best.rules, best.inputs, np.where(stay, best.ends, ends))
                 if (gain := best.error - moved.error) > 0:
                     best, damping = moved, damping / DAMPING_RELIEF

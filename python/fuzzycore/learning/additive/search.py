@@ -33,8 +33,8 @@ def grown(model: AdditiveRules, size: Size, rng: np.random.Generator) -> Additiv
     """Terms are added for as long as they are worth their price, the best for its size first."""
     while True:
         tried, better = 0, []
-        for _, *parts in proposals(model, size, rng)[:MOST_TRIED]:
-            found, tried = AdditiveRules(model.rows, *parts).tuned(SHORT_TUNING), tried + 1
+        for own in proposals(model, size, rng)[:MOST_TRIED]:
+            found, tried = AdditiveRules(model.rows, *own[1:]).tuned(SHORT_TUNING), tried + 1
             if found.cost < model.cost:
                 better.append(((model.cost - found.cost) / (found.size - model.size), found))
             is_slope = len(found.rules) == len(model.rules) and len(found.design) > len(
@@ -48,7 +48,7 @@ def grown(model: AdditiveRules, size: Size, rng: np.random.Generator) -> Additiv
 
 
 def pruned(model: AdditiveRules, *, thorough: bool = False) -> AdditiveRules:
-    """Without the slopes that are not worth their price; if `thorough`, also rules and conditions."""
+    """Without the slopes that are not worth their price, or if `thorough`, any such terms."""
     while True:
         simpler = [
             rules for loss, rules in _without_weakest_slope(model) if loss < model.rows.price
