@@ -168,3 +168,13 @@ def test_filters_bridge_gaps_and_start_anew_after_stops(tmp_path):
     assert_allclose(
         run_in_c(model, windows, tmp_path)[rows:], model.predict(table)[rows:], atol=1e-12
     )
+
+
+@pytest.mark.parametrize("baseline", [False, True])
+def test_bounds_and_readable_rules_are_exported(baseline, tmp_path):
+    X = np.random.default_rng(0).uniform(0, 1, (100, 3))
+    model = fz.FuzzyRegressor("it2", readable=True, bounds=(0.5, 1.5), max_epochs=0, random_state=0)
+    model = fz.GreyBoxRegressor(model, baseline=2) if baseline else model
+    found = run_in_c(model.fit(X, np.sin(4 * X[:, 0]) * X[:, 1] + 2 * X[:, 2]), X, tmp_path)
+    assert_allclose(found, model.predict(X), atol=1e-10)
+    assert (found.min(), found.max()) == (0.5, 1.5)

@@ -20,6 +20,7 @@ from ..selection import MOST_INPUTS, select_inputs
 from ..splits import FEWEST_ROWS
 from ..start import Structure
 from ..time_order import looks_like_a_process
+from . import ramps
 from .naming import as_system
 from .proposals import Size
 from .rules import AdditiveRules, Objective, Rows
@@ -36,7 +37,9 @@ class Effort(NamedTuple):
 
 READABLE = Effort(rules=10, terms=50, rounds=60, price=0.5)
 ACCURATE = Effort(rules=48, terms=192, rounds=3, price=0.1)
-SEARCH_ROWS, MOST_BLENDS, FINAL_ROWS = 3000, 2000, 20_000
+SEARCH_ROWS, MOST_BLENDS, FINAL_ROWS = 3000, 2000, 10_000
+FINAL_PRICE = 1.5  # more than the criterion's, as each term was chosen from many
+ROWS_PER_TERM = 20  # that a search needs, without teachers
 RIDGE = 4  # the prior precision of a coefficient, in standard units
 LEAST_RIDGE, LEAST_NOISE = 2e-6, 1e-6  # that single precision can resolve
 LEAST_PRICE = 1e-3  # of the teachers' squared error, however many rows there are
@@ -59,25 +62,53 @@ def learn(structure: Structure, problem: Problem, epochs: int | None) -> Solutio
     noise = max(teacher.held.mean_square() if teacher else 0.01, LEAST_NOISE)
     count, directions = len(own.X), structure.directions[columns]
 
-    def rows_of(X: Array, y: Array, weights: Array, noise: float, price: float) -> Rows:
-        share = price * max(np.log(count + 1) / count, 2 * LEAST_PRICE)
-        ridge = max(RIDGE * noise / count, LEAST_RIDGE)
-        return Rows(X, y, weights, Objective(directions, ridge, share * noise, structure.readable))
-
-    start = AdditiveRules.constant(rows_of(*_labelled(own, teacher), noise, effort.price))
-    rounds = effort.rounds if epochs is None else epochs
+    criterion = max(np.log(count + 1) / count, 2 * LEAST_PRICE)
+    ridge = max(RIDGE * noise / count, LEAST_RIDGE)
+    objective = Objective(directions, ridge, effort.price * criterion * noise, structure.readable)
+    rows, rounds = _labelled(own, teacher), effort.rounds if epochs is None else epochs
+    start = AdditiveRules.constant(Rows(*rows, objective))
     model = search(start, size, rounds, own.rng, problem.stage(0.4, 1).progress)
-    if structure.readable and not (teacher and teacher.held.time_order):
+    if structure.readable and teacher and teacher.held.time_order:
+        model = _finished(model, rows, objective)
+    elif structure.readable:
         # Only what the rows themselves bear out is kept, whatever the teachers made of them.
         part = own.take(slice(FINAL_ROWS))
-        rows = rows_of(part.X, part.Y[:, 0], part.weights, noise, 1)
-        model = polished(AdditiveRules(rows, model.rules, model.inputs, model.ends))
+        rows = part.X, part.Y[:, 0], part.weights
+        model = AdditiveRules(Rows(*rows, objective), model.rules, model.inputs, model.ends)
+        error = max(model.error * _optimism(model, count), LEAST_NOISE)
+        objective = objective._replace(price=FINAL_PRICE * criterion * min(error, noise))
+        model = _finished(model, rows, objective)
+        if error < noise and count >= ROWS_PER_TERM * model.size:  # the teachers now only mislead
+            model = search(model, size, rounds // 2, own.rng, lambda done: None)
 
     system = as_system(model, columns, structure.is_flag)
     held = _held_out(system, model, problem, own, teacher)
     if structure.is_interval:
         system = _with_spreads(replace(system, levels=structure.levels), problem, held)
     return Solution(system, [problem.target_std(), problem.error(system)], held)
+
+
+def _finished(
+    model: AdditiveRules, rows: tuple[Array, Array, Array], objective: Objective
+) -> AdditiveRules:
+    """Tuned and pruned on these rows, with smooth ramps if those gain as much as a term must."""
+    straight, smooth = (
+        polished(AdditiveRules(Rows(*rows, own), model.rules, model.inputs, ends))
+        for own, ends in (
+            (objective, model.ends),
+            (objective._replace(is_smooth=True), ramps.smoothed(model.ends)),
+        )
+    )
+    return smooth if smooth.cost + objective.price < straight.cost else straight
+
+
+def _optimism(model: AdditiveRules, rows: int) -> float:
+    """The squared error on unseen rows over that on the training rows, by Akaike's formula.
+
+    Each condition counts as a parameter, since it was chosen.
+    """
+    share = min((model.size + 2 * len(model.ends)) / rows, 0.5)
+    return (1 + share) / (1 - share)
 
 
 def _labelled(problem: Problem, teacher: Committee | None) -> tuple[Array, Array, Array]:
@@ -111,10 +142,8 @@ def _held_out(
     if teacher and held.time_order:
         taught = teacher.predict(narrow.X[held.rows])[:, None] - problem.Y[held.rows]
         return held._replace(errors=held.errors + errors - taught)
-    # Akaike's final prediction error, with each condition as a parameter since it was chosen.
-    share = min((model.size + 2 * len(model.ends)) / len(every), 0.5)
     least = np.sqrt(held.mean_square()) / (rms(errors, held.weights) + 1e-300)
-    return held._replace(errors=errors * max(np.sqrt((1 + share) / (1 - share)), min(least, 2)))
+    return held._replace(errors=errors * max(_optimism(model, len(every)) ** 0.5, min(least, 2)))
 
 
 def _with_spreads(system: FuzzySystem, problem: Problem, held: HeldOut) -> FuzzySystem:

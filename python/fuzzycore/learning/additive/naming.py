@@ -16,6 +16,7 @@ from .search import with_flipped
 DIGITS = 4
 STEPS = 10  # at least, across a ramp, on the grid that its ends are rounded to
 SAME = 0.25  # of the price of a term: two models that differ by less are as good as each other
+STRAIGHT, SMOOTH = ("falling", "rising", "trapezoid"), ("z_curve", "s_curve", "pi_curve")
 YES_AND_NO = {"low": "no", "high": "yes"}
 
 
@@ -64,6 +65,7 @@ class _Words:
 
     def __init__(self, model: AdditiveRules, is_flag: Array) -> None:
         self.model, self.is_flag = model, is_flag
+        self.shapes = SMOOTH if model.rows.is_smooth else STRAIGHT
         self.names: dict[Condition, str] = {}
         self.used: list[dict[str, FuzzySet]] = [{} for _ in is_flag]
         is_low = model.grades[True] @ model.rows.roots**2 > 0.5  # most rows lie above the ramp
@@ -92,7 +94,7 @@ class _Words:
             is_band = (first[1:], second[1:]) == (("low", True), ("high", True))
             if is_band and first.variable == second.variable and corners[1] <= corners[2]:
                 found[at : at + 2] = [
-                    (Clause(first.variable, "medium"), make_set("trapezoid", *corners))
+                    (Clause(first.variable, "medium"), make_set(self.shapes[2], *corners))
                 ]
                 break
         for clause, member in found:
@@ -106,7 +108,7 @@ class _Words:
         return Clause(at, YES_AND_NO.get(name, name) if self.is_flag[at] else name, negated), member
 
     def _set(self, ramp: int, rises: bool) -> FuzzySet:
-        return make_set("rising" if rises else "falling", *self.model.ends[ramp])
+        return make_set(self.shapes[rises], *self.model.ends[ramp])
 
     def sets(self) -> list[dict[str, FuzzySet]]:
         """Of each input, from the lowest to the highest."""

@@ -1,4 +1,4 @@
-"""The sets of additive rules. Each is a straight ramp, taken either as rising or as falling.
+"""The sets of additive rules. Each is a ramp, straight or smooth, taken as rising or as falling.
 
 `ends` are (ramps, 2): where each starts and stops, in standard units. To bear the names in `LOW`
 and `HIGH`, the ramps of one input must be few, nested and distinct.
@@ -11,6 +11,7 @@ from ...model.checks import Array
 LOW, HIGH = ("very_low", "low"), ("high", "very_high")  # the falling sets, and the rising ones
 MOST_ALIKE = 0.75  # Jaccard's similarity of two sets, over the input's range
 NARROWEST = 0.1
+SMOOTH_WIDENING = 0.2  # at each end
 # The ramps that are tried first run between these sixths of the rows.
 SIXTHS = ((0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (5, 6), (0, 3), (3, 6), (1, 5), (0, 6))
 
@@ -19,6 +20,23 @@ def positions(x: Array, ends: Array) -> Array:
     """(ramps, rows): 0 at a ramp's start and 1 at its stop. `x` has a line for each ramp."""
     start, stop = ends.astype(x.dtype).T[..., None]
     return (x - start) / (stop - start)
+
+
+def grades(positions: Array, *, smooth: bool) -> Array:
+    """Of the rising sets. The smooth ones are `shapes.s_curve`."""
+    centred = 2 * positions.clip(0, 1) - 1
+    return 0.5 + (centred - 0.5 * centred * np.abs(centred) if smooth else 0.5 * centred)
+
+
+def steepness(positions: Array, *, smooth: bool) -> Array:
+    """The derivatives of `grades`."""
+    inside = 2 - np.abs(4 * positions - 2)
+    return inside.clip(0) if smooth else inside > 0
+
+
+def smoothed(ends: Array) -> Array:
+    """The ends of the smooth ramps that are most like these straight ones."""
+    return ends + SMOOTH_WIDENING * np.diff(ends) * np.array([-1, 1])
 
 
 def first_ramps(X: Array) -> tuple[Array, Array]:

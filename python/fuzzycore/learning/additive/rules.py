@@ -40,6 +40,7 @@ class Objective(NamedTuple):
     """By so much a term must lower the mean square error."""
     is_named: bool
     """Whether the sets must be fit to bear names."""
+    is_smooth: bool = False
 
 
 class Rows:
@@ -49,14 +50,15 @@ class Rows:
         self.X = np.vstack([X.T, np.ones(len(X))]).astype(SINGLE, order="C")
         self.roots = np.sqrt(weights / weights.sum()).astype(SINGLE)
         self.y = (y * self.roots).astype(SINGLE)
-        self.directions, self.ridge, self.price, self.is_named = objective
+        self.directions, self.ridge, self.price, self.is_named, self.is_smooth = objective
         self.ranges = np.column_stack([X.min(axis=0), X.max(axis=0)])
 
     @cached_property
     def first_ramps(self) -> tuple[Array, Array, Array]:
         """Their inputs, their ends and their grades."""
         inputs, ends = ramps.first_ramps(self.X[:-1].T)
-        return inputs, ends, ramps.positions(self.X[inputs], ends).clip(0, 1)
+        positions = ramps.positions(self.X[inputs], ends)
+        return inputs, ends, ramps.grades(positions, smooth=self.is_smooth)
 
     def allows(self, at: int, ends: list[list[float]]) -> bool:
         """Whether one input may have all these ramps."""
@@ -94,7 +96,7 @@ class AdditiveRules:
         self.owners, self.columns = np.array(terms).T  # of each coefficient
         self.size = len(terms) + sum(len(rule.conditions) for rule in rules)
         self.positions = ramps.positions(rows.X[self.inputs], self.ends)
-        rising = self.positions.clip(0, 1)
+        rising = ramps.grades(self.positions, smooth=rows.is_smooth)
         self.grades = 1 - rising, rising
         self.firings = np.array([self.firing(rule.conditions) for rule in self.rules])
         self.design = self.firings[self.owners] * rows.X[self.columns]
@@ -169,8 +171,8 @@ class AdditiveRules:
             for ramp, rises in conditions:
                 others = tuple(own for own in conditions if own[0] != ramp)
                 by_grade[ramp] += (2 * rises - 1) * consequent * self.firing(others)
-        is_sloped = (self.positions > 0) & (self.positions < 1)
-        by_grade *= is_sloped / np.diff(self.ends).astype(SINGLE)
+        by_grade *= ramps.steepness(self.positions, smooth=self.rows.is_smooth)
+        by_grade /= np.diff(self.ends).astype(SINGLE)
         by_stop = -by_grade * self.positions
         jacobian, count = np.vstack([self.design, -by_grade - by_stop, by_stop]), len(self.design)
         gram, descent = (
