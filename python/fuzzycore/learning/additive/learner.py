@@ -13,7 +13,6 @@ from ..calibration import representative
 from ..distillation.blocked import committees_in_time_order
 from ..distillation.committee import Committee
 from ..distillation.default import shuffled_committees
-from ..distillation.distiller import FAR_BLENDS
 from ..metrics import rms
 from ..problem import HeldOut, Problem, Solution
 from ..selection import MOST_INPUTS, select_inputs
@@ -35,14 +34,16 @@ class Effort(NamedTuple):
     """Of a term, as a share of what the Bayesian information criterion asks."""
 
 
-READABLE = Effort(rules=10, terms=50, rounds=60, price=0.5)
+READABLE = Effort(rules=10, terms=50, rounds=80, price=0.2)
 ACCURATE = Effort(rules=48, terms=192, rounds=3, price=0.1)
 SEARCH_ROWS, MOST_BLENDS, FINAL_ROWS = 3000, 2000, 10_000
 FINAL_PRICE = 1.5  # more than the criterion's, as each term was chosen from many
-ROWS_PER_TERM = 20  # that a search needs, without teachers
-RIDGE = 4  # the prior precision of a coefficient, in standard units
+ROWS_PER_TERM = 20  # that the rules need, to do without teachers
+BLENDS_WEIGHT = 800  # all the blends count for so many rows
+FAR_BLENDS = 0.4  # fewer beyond 300 rows
+RIDGE = 8  # the prior precision of a coefficient, in standard units
 LEAST_RIDGE, LEAST_NOISE = 2e-6, 1e-6  # that single precision can resolve
-LEAST_PRICE = 1e-3  # of the teachers' squared error, however many rows there are
+LEAST_GAIN = 2e-3  # of the squared error, however many rows there are
 COVERAGE = 0.9  # of the interval that an interval system's spreads give
 
 
@@ -62,30 +63,50 @@ def learn(structure: Structure, problem: Problem, epochs: int | None) -> Solutio
     noise = max(teacher.held.mean_square() if teacher else 0.01, LEAST_NOISE)
     count, directions = len(own.X), structure.directions[columns]
 
-    criterion = max(np.log(count + 1) / count, 2 * LEAST_PRICE)
     ridge = max(RIDGE * noise / count, LEAST_RIDGE)
-    objective = Objective(directions, ridge, effort.price * criterion * noise, structure.readable)
+    objective = Objective(
+        directions, ridge, effort.price * _criterion(count) * noise, structure.readable
+    )
     rows, rounds = _labelled(own, teacher), effort.rounds if epochs is None else epochs
     start = AdditiveRules.constant(Rows(*rows, objective))
     model = search(start, size, rounds, own.rng, problem.stage(0.4, 1).progress)
-    if structure.readable and teacher and teacher.held.time_order:
-        model = _finished(model, rows, objective)
-    elif structure.readable:
-        # Only what the rows themselves bear out is kept, whatever the teachers made of them.
-        part = own.take(slice(FINAL_ROWS))
-        rows = part.X, part.Y[:, 0], part.weights
-        model = AdditiveRules(Rows(*rows, objective), model.rules, model.inputs, model.ends)
-        error = max(model.error * _optimism(model, count), LEAST_NOISE)
-        objective = objective._replace(price=FINAL_PRICE * criterion * min(error, noise))
-        model = _finished(model, rows, objective)
-        if error < noise and count >= ROWS_PER_TERM * model.size:  # the teachers now only mislead
-            model = search(model, size, rounds // 2, own.rng, lambda done: None)
+    if structure.readable:
+        taught, model = model, _finished(model, rows, objective)
+        if not (teacher and teacher.held.time_order):
+            direct = _without_teachers(taught, own, objective, noise, size, rounds // 3)
+            model = direct if count >= ROWS_PER_TERM * direct.size or not teacher else model
 
     system = as_system(model, columns, structure.is_flag)
     held = _held_out(system, model, problem, own, teacher)
     if structure.is_interval:
         system = _with_spreads(replace(system, levels=structure.levels), problem, held)
     return Solution(system, [problem.target_std(), problem.error(system)], held)
+
+
+def _criterion(rows: int) -> float:
+    """The share of the squared error that a term must gain, by Schwarz's criterion."""
+    return max(np.log(rows + 1) / rows, LEAST_GAIN)
+
+
+def _without_teachers(
+    model: AdditiveRules,
+    problem: Problem,
+    objective: Objective,
+    noise: float,
+    size: Size,
+    rounds: int,
+) -> AdditiveRules:
+    """Only what the rows themselves bear out. `noise` is the teachers' squared error."""
+    part, count = problem.take(slice(FINAL_ROWS)), len(problem.X)
+    rows = part.X, part.Y[:, 0], part.weights
+    model = AdditiveRules(Rows(*rows, objective), model.rules, model.inputs, model.ends)
+    error = float(np.clip(model.error * _optimism(model, count), LEAST_NOISE, noise))
+    model = _finished(
+        model, rows, objective._replace(price=FINAL_PRICE * _criterion(count) * error)
+    )
+    if model.error * _optimism(model, count) < noise and count >= ROWS_PER_TERM * model.size:
+        return search(model, size, rounds, problem.rng, lambda done: None)  # they had misled it
+    return model
 
 
 def _finished(
@@ -112,7 +133,7 @@ def _optimism(model: AdditiveRules, rows: int) -> float:
 
 
 def _labelled(problem: Problem, teacher: Committee | None) -> tuple[Array, Array, Array]:
-    """Some rows, and blends of them that together weigh no more, with their targets and weights.
+    """Some rows and blends of them, with their targets and weights.
 
     Rows in time order and a sample of many rows are labelled by the teacher too.
     """
@@ -122,9 +143,9 @@ def _labelled(problem: Problem, teacher: Committee | None) -> tuple[Array, Array
         y = teacher.predict(X)
     if not teacher or not (count := min(MOST_BLENDS, SEARCH_ROWS - len(X))):
         return X, y, weights
-    blends = Augmenter(X, problem.rng).interpolate(count, FAR_BLENDS * min(1, 1000 / len(X)))
+    blends = Augmenter(X, problem.rng).interpolate(count, FAR_BLENDS * min(1, 300 / len(X)))
     blends = blends.clip(X.min(axis=0), X.max(axis=0))
-    shares = weights[np.arange(count) % len(X)] * min(1, len(X) / count)
+    shares = weights[np.arange(count) % len(X)] * min(BLENDS_WEIGHT / count, 1)
     return np.vstack([X, blends]), np.r_[y, teacher.predict(blends)], np.r_[weights, shares]
 
 

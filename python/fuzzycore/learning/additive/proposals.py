@@ -13,7 +13,7 @@ from ...model.checks import Array
 from .rules import SINGLE, AdditiveRules, Condition, Rule
 
 MOST_CONDITIONS = 3
-MOST_PARENTS = 20  # lists of conditions that are extended at one step
+FEWEST_PARENTS = 8  # lists of conditions that are extended at one step
 SHORTLIST = 12  # new rules with a slope that are scored exactly, for each parent
 DAMPING = 0.01
 # Of a column's square. One that the others nearly explain gains little, so that no pair of large
@@ -48,7 +48,7 @@ def proposals(model: AdditiveRules, size: Size, rng: np.random.Generator) -> lis
         known = {rule.conditions for rule in model.rules}
         shorter = {own[:at] + own[at + 1 :] for own in known for at in range(len(own))}
         parents = sorted(own for own in known | shorter if len(own) < MOST_CONDITIONS)
-        for at in rng.permutation(len(parents))[:MOST_PARENTS]:
+        for at in rng.permutation(len(parents))[: max(FEWEST_PARENTS, size.rules // 2)]:
             if (left := room - len(parents[at]) - 2) >= 0:
                 found += scorer.rules(parents[at], with_slope=size.linear and left > 0)
     worthy = (own for own in found if own.gain > model.rows.price / 2)

@@ -8,18 +8,25 @@ from ..problem import Progress
 from .proposals import Size, proposals
 from .rules import AdditiveRules, Rule
 
-COMPARED = 3  # proposals that are fitted at each step
-MOST_TRIED = 9  # before growth is given up
+COMPARED = 2  # proposals that are fitted at each step
+FEWEST_TRIED = 4  # before growth is given up
+AGAIN = 0.3  # the chance of each further perturbation in a round
+THRESHOLD = 0.03  # by so much worse the first rounds may end, and still be built on
 SHORT_TUNING, LONG_TUNING = 2, 20  # steps
 
 
 def search(
     start: AdditiveRules, size: Size, rounds: int, rng: np.random.Generator, progress: Progress
 ) -> AdditiveRules:
-    """Each round takes something away from the best rules so far, and grows them again."""
-    best = pruned(grown(start, size, rng), thorough=True)
+    """Each round takes something away from the rules, and grows them again."""
+    best = current = pruned(grown(start, size, rng), thorough=True)
     for done in range(rounds):
-        found = pruned(grown(_perturbed(best, rng), size, rng)).tuned(SHORT_TUNING)
+        found = current
+        for _ in range(rng.geometric(1 - AGAIN)):
+            found = _perturbed(found, rng)
+        found = pruned(grown(found, size, rng)).tuned(SHORT_TUNING)
+        if found.cost < current.cost * (1 + THRESHOLD * (1 - done / rounds)):
+            current = found
         best = min(best, found, key=_cost)
         progress((done + 1) / rounds)
     return polished(best)
@@ -33,7 +40,7 @@ def grown(model: AdditiveRules, size: Size, rng: np.random.Generator) -> Additiv
     """Terms are added for as long as they are worth their price, the best for its size first."""
     while True:
         tried, better = 0, []
-        for own in proposals(model, size, rng)[:MOST_TRIED]:
+        for own in proposals(model, size, rng)[: max(FEWEST_TRIED, size.rules // 5)]:
             found, tried = AdditiveRules(model.rows, *own[1:]).tuned(SHORT_TUNING), tried + 1
             if found.cost < model.cost:
                 better.append(((model.cost - found.cost) / (found.size - model.size), found))
