@@ -47,6 +47,11 @@ cpdef enum:  # sizes of the sweep
     SLOT_BITS = 13  # for a crossing rule's place
 
 
+cpdef enum:  # why a row is novel
+    BEYOND_RANGE, IN_GAP, NEW_COMBINATION
+    CAUSES
+
+
 cpdef enum:  # the flags of a sensor's estimate
     MISSING = 1
     IMPLAUSIBLE = 2

@@ -27,5 +27,6 @@ cdef struct Gates:
     double doubt      # the size of a jump in the measurements that is neither confirmed nor undone
     double lasting    # the share of the runs of measurements that were longer than one
     double confirmed  # measurements in a row that have borne out implausible readings
+    double novelty    # how far past 1 a score may be, as measurements have borne such samples out
     double model   # the unadapted estimate of the last measured sample
     double beyond  # how far the last accepted measurement was past the limit on adaptation

@@ -10,7 +10,7 @@ from fuzzycore.online.running cimport Run, extend_run, is_stuck
 
 
 cdef struct ScreenThresholds:  # see online/thresholds.py
-    double run_rate, outside, extension, plausible_jump, dropout_jump, replaced_count
+    double run_rate, outside, extension, plausible_jump, dropout_jump, replaced_count, blamed_share
     double confirming_count, confirming_share, confirming_errors
     double collapse, surge, collapse_reach, change_reach
 

@@ -8,9 +8,10 @@ from libc.string cimport memcpy, memset
 cimport fuzzycore.common.enums as enums
 cimport fuzzycore.online.adaptation as adaptation
 from fuzzycore.common.buffers cimport address, doubles, indices, read_row, reserve, reserve_zeros
-from fuzzycore.common.lanes cimport clip, is_finite, larger, smaller
+from fuzzycore.common.lanes cimport ROW_WIDTH, clip, is_finite, larger, smaller
 from fuzzycore.common.validity cimport Validity, fault_of, validity_of
 from fuzzycore.inference.answers cimport answer_row
+from fuzzycore.inference.novelty cimport Support, novelty_scores, novelty_terms, support_scratch
 from fuzzycore.inference.system cimport Scratch, System, reserve_row_scratch, system_of
 from fuzzycore.online.adaptation cimport (
     BASIS, LAST, MODEL, Adapter, GroupBias, Measured, Sample, Statistics, allow_step, expect,
@@ -55,6 +56,8 @@ cdef class Sensor:
 
     cdef const System* system
     cdef const Validity* validity
+    cdef const Support* support  # or NULL
+    cdef double* novelty_work
     cdef Scratch work
     cdef History history
     cdef Adapter adapter
@@ -114,6 +117,11 @@ cdef class Sensor:
         self.results = reserve(self.kept, self.system.outputs)
         self.column_flags = <unsigned char*>reserve_zeros(self.kept, self.history.columns)
         self.place_adapter(plan, state)
+        if plan.support is not None:
+            self.support = &(<SupportCheck?>plan.support).support
+            self.novelty_work = reserve(
+                self.kept, support_scratch(self.support) + <int>enums.CAUSES * self.support.inputs
+            )
 
     cdef place_adapter(self, plan, state):
         cdef Adapter* a = &self.adapter
@@ -183,6 +191,8 @@ cdef class Sensor:
             self.flags |= enums.OFF_PERIOD
         self.sample.row, self.sample.step, self.sample.time = number, self.row.step + 1, time
         self.evaluate()
+        if not self.flags & enums.FAULTY:
+            self.screen_novelty()
         self.row.trouble += 1 if self.flags & (enums.FAULTY | enums.STUCK) else -1
         self.row.trouble = clip(self.row.trouble, 0, self.t.screen.replaced_count)
         if self.flags & enums.FAULTY:
@@ -194,6 +204,36 @@ cdef class Sensor:
         if number < self.row.settled:
             self.flags |= enums.WARMING_UP
         return True
+
+    cdef double novelty(self) noexcept:
+        """Of the inputs at hand."""
+        cdef double score = 0.0
+        if self.support != NULL:
+            novelty_scores(ROW_WIDTH, self.support, self.inputs, self.novelty_work, &score)
+        return score
+
+    cdef void screen_novelty(self) noexcept:
+        """Name the inputs to blame, unless some reading is itself outside its range."""
+        cdef double score = self.novelty(), limit = 1 + self.gates.novelty
+        cdef Py_ssize_t at, inputs = self.history.inputs
+        cdef double* terms
+        if not score > limit:
+            return
+        self.excess = larger(self.excess, (score - limit) / 2)
+        if self.flags & enums.OUTSIDE:
+            return
+        self.flags |= enums.OUTSIDE
+        terms = self.novelty_work + support_scratch(self.support)
+        novelty_terms(self.support, self.inputs, self.novelty_work, terms)
+        for at in range(<int>enums.CAUSES * inputs):
+            if terms[at] >= self.t.screen.blamed_share * score:
+                self.column_flags[self.history.source[at % inputs].column] |= enums.OUTSIDE
+
+    cdef void accept_novelty(self) noexcept:
+        """To a little beyond the inputs at hand, as for the ranges."""
+        cdef double score = self.novelty()
+        if 1 + self.gates.novelty < score < INFINITY:
+            self.gates.novelty = score * (1 + self.t.screen.extension) - 1
 
     cdef inline bint is_far(self, Py_ssize_t q) noexcept:
         """Whether a reading was refused only for lying so far out, which it may really do."""
@@ -408,6 +448,11 @@ cdef class Sensor:
             )
             if learning and issued.low <= measured <= issued.high:
                 self.extend_ranges()
+                # The interval was widened for the novelty, and must hold without that.
+                if <int>issued.flags & enums.OUTSIDE and (
+                    fabs(issued.value - measured) * issued.widening <= issued.high - issued.value
+                ):
+                    self.accept_novelty()
         return outcome
 
     cdef bint repeats(self, double measured) noexcept:
@@ -461,6 +506,7 @@ cdef class Sensor:
         if self.gates.confirmed >= t.confirming_count:
             self.gates.confirmed = 0
             self.extend_ranges()
+            self.accept_novelty()
             self.restore_readings()
 
     cdef bint bears_out(self, const Sample* issued, double measured) noexcept:

@@ -151,6 +151,7 @@ def test_what_cannot_keep_them_refuses(tmp_path):
         ({"bounds": (3, 1)}, r"bounds must be \(low, high\)"),
         ({"bounds": (1, 1)}, r"bounds must be \(low, high\)"),
         ({"bounds": 0}, r"bounds must be \(low, high\)"),
+        ({"bounds": (100, 200)}, "leave out every target"),
     ],
 )
 def test_impossible_constraints_are_named(settings, message):

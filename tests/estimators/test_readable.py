@@ -2,6 +2,7 @@
 
 import re
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -229,3 +230,24 @@ def test_several_targets_are_refused():
     X, y = rugged(30)
     with pytest.raises(ValueError, match="one target, but y has 2"):
         readable().fit(X, np.column_stack([y, y]))
+
+
+def test_edited_text_goes_back_into_a_model_with_categories_and_a_baseline(run):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"grade": rng.choice([*"AB"], 60), "estimate": rng.uniform(900, 1000, 60)})
+    model = fz.GreyBoxRegressor(readable(), "estimate").fit(X, X["estimate"] + (X["grade"] == "B"))
+    fz.save(model, "model.fz")
+    text = run("show", "model.fz")[1] + 'if "grade=A" is rising(0, 1) then estimate_error is 5\n'
+    Path("edited.txt").write_text(text, encoding="utf-16")
+    assert run("export", "model.fz", "--rules", "edited.txt", "-o", "new.fz")[0] == 0
+    assert_allclose(fz.load("new.fz").predict(X), model.predict(X) - 5 * (X["grade"] == "A"))
+    with pytest.raises(ValueError, match="must declare the inputs grade=A, grade=B"):
+        model.predictor_.with_rules(FIVE_RULES)
+    with pytest.raises(ValueError, match="defuzzifier is set twice"):
+        model.predictor_.with_rules(text + "defuzzifier average")
+
+
+def test_a_rules_effect_is_what_it_adds_whatever_the_bounds():
+    found = fz.FuzzySystem.from_text(FIVE_RULES + "at_least 19").explain([1, 0, 30, 0, 2, 0, 0])
+    assert found.prediction == 19
+    assert [rule.effect for rule in found.rules[:2]] == pytest.approx([23, -8])

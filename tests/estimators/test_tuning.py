@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from rule_bases import random_rule_base, rows_for
 from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning
 
@@ -12,6 +11,7 @@ import fuzzycore as fz
 from fuzzycore.learning.metrics import rmse
 from fuzzycore.learning.problem import outputs_of
 from fuzzycore.learning.tuning.constrained import _least_within
+from rule_bases import random_rule_base, rows_for
 
 SYSTEM = """
 input water from 120 to 250
@@ -37,8 +37,8 @@ OUTPUTS = {
 }
 
 
-def system_of(form="sugeno"):
-    return fz.FuzzySystem.from_text(SYSTEM.format(*OUTPUTS[form]))
+def system_of(form="sugeno", text=SYSTEM):
+    return fz.FuzzySystem.from_text(text.format(*OUTPUTS[form]))
 
 
 def mixes():
@@ -188,6 +188,9 @@ def test_a_step_within_limits_agrees_with_a_general_solver():
         ({"locked": [6]}, "locked names 6, which is no variable, set or rule"),
         ({"locked": ["water"], "init": "auto"}, "they need init"),
         ({"max_shift": -1}, "max_shift must be"),
+        ({"max_shift": 15}, "max_shift must be"),
+        ({"init": SYSTEM}, "give FuzzySystem.from_text"),
+        ({"init": system_of(text=SYSTEM.replace("from 0 to 100", "from 200 to 300"))}, "its units"),
     ],
 )
 def test_mistakes_are_named(settings, message):

@@ -9,7 +9,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fuzzycore as fz
+from fuzzycore.model.support import blamed
 from oracles import random_rows, random_system
+from problems import plant_rows
 from processes import filtering_model, rows_with_gaps
 from rule_bases import ON_GRID, far_apart, plateaus, random_rule_base, rows_for
 
@@ -178,3 +180,25 @@ def test_bounds_and_readable_rules_are_exported(baseline, tmp_path):
     found = run_in_c(model.fit(X, np.sin(4 * X[:, 0]) * X[:, 1] + 2 * X[:, 2]), X, tmp_path)
     assert_allclose(found, model.predict(X), atol=1e-10)
     assert (found.min(), found.max()) == (0.5, 1.5)
+
+
+def test_the_interval_and_the_status_are_pythons(tmp_path):
+    X, y = plant_rows(900)
+    model = fz.FuzzyRegressor(solver="lm", n_rules=2, bounds=(0, None), random_state=0).fit(X, y)
+    rows = X[:200] + np.random.default_rng(0).normal(0, [0.2, 0.2, 0.2, 3], (200, 4))
+    rows.loc[0, "c"] = -9999
+    run_in_c(model, rows.to_numpy(), tmp_path)
+    estimate, found = ctypes.CDLL(tmp_path / "model.so").entry_temp_estimate, []
+    for row in rows.to_numpy():
+        results, column = [ctypes.c_double() for _ in range(3)], ctypes.c_int()
+        status = estimate((ctypes.c_double * 4)(*row), *map(ctypes.byref, [*results, column]))
+        found.append([status, column.value, *(own.value for own in results)])
+    found, rows = np.array(found), rows[1:]
+    causes, inputs = blamed(model.predictor_.support_check.terms(rows.to_numpy()))
+    expected = np.where(model.outside(rows), [1 + causes, inputs], [[0], [-1]])
+    assert model.predictor_.calibration.spread is not None
+    assert {*found[:, 0]} == {0, 1, 2, 3, 4}
+    assert_allclose(found[0], [4, 2, np.nan, np.nan, np.nan])
+    assert_allclose(
+        found[1:].T, [*expected, model.predict(rows), *model.predict_interval(rows)], atol=1e-9
+    )

@@ -12,6 +12,7 @@ from fuzzycore.model.pi_control import PICompensator
 from fuzzycore.online import thresholds
 from fuzzycore.online.outcomes import Flag
 from fuzzycore.reference import gates
+from fuzzycore.reference.novelty import novelty_terms
 from streams import feed, mill_arrays
 
 COUNT = 500
@@ -58,6 +59,7 @@ def faulty_stream(rng, smooth):
     spoil(rng, y, [None] * 4, [2, 9])
     spoil(rng, X[:, 0], [np.nan, 0, 3000, 1220, None], [1, 15, 25])
     spoil(rng, X[:, 1], [np.nan, 21, None], [2, 15])
+    X[440:480, 0] = 1130.5
     X[0, 1], X[1:21, 0] = np.nan, model.predictor_.training_range[1, 0] + np.arange(20)
     return model, X, y
 
@@ -87,7 +89,7 @@ class Twin:
         self.schedule = gates.Schedule(self.t.schedule)
         for name in ("band", "outliers", "schedule"):  # as a warm start has left them
             vars(getattr(self, name)).update(state_of(sensor, name))
-        self.doubt = 0
+        self.doubt, self.novelty = 0, 1
         self.model, self.lasting, self.extensions = None, 0, np.zeros((2, 2))
 
     def estimate(self, x, widening):
@@ -111,7 +113,8 @@ class Twin:
             )
             fresh = self.schedule.freshness(self.schedule.latest)
             scale = fresh * min(usual * widening, own) + (1 - fresh) * own
-        scale *= 1 + excess.max()
+        novelty = novelty_terms(self.plan.support.arrays, x[None]).max() if not faulty else 0
+        scale *= 1 + max(excess.max(), (novelty - self.novelty) / 2)
         widest = t.interval.widest * (self.band.most - self.band.least)
         doubt = self.doubt * (self.schedule.freshness(self.schedule.latest) == 1)
         flags = {
@@ -119,12 +122,12 @@ class Twin:
             Flag.MISSING: np.isnan(x),
             Flag.IMPLAUSIBLE: replaced & ~np.isnan(x),
             Flag.STUCK: stuck,
-            Flag.OUTSIDE: excess > t.screen.outside,
+            Flag.OUTSIDE: (excess > t.screen.outside) | (novelty > self.novelty),
         }
         return SimpleNamespace(
             model=model, base=base, faulty=faulty, value=value,
             half=min(scale * np.exp(self.band.log_factor) + doubt, widest),
-            scale=scale, widening=scale / usual, x=x,
+            scale=scale, widening=scale / usual, x=x, novelty=novelty,
             flags=sum(flag for flag, where in flags.items() if where.any()),
             offset=fallback.offset if fallback.count else 0,
             last=fallback.last if fallback.count else outliers.last if outliers.count else value,
@@ -166,6 +169,8 @@ class Twin:
         self.band.track(self.plan.unit, self.sensor.coverage, error, sample.scale, sample.widening)
         if covered:
             self.extensions = gates.extended(t.screen, self.plan.columns, self.extensions, sample.x)
+            if sample.novelty > self.novelty and abs(error) * sample.widening <= sample.half:
+                self.novelty = sample.novelty * (1 + t.screen.extension)
         return "step" if step else "learned"
 
     def take_in(self, measured):

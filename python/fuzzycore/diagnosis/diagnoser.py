@@ -20,9 +20,11 @@ from .cleaning import KINDS, SignalCleaner, count_kinds
 from .corruption import random_corruption
 from .features import SpectralFeatures
 from .lsebpnn import LSEBPNNClassifier
+from .quality import FEWEST_CLIPPED, at_extremes, is_noise
 from .signals import WindowEstimator, blocks
 
 LEAST_GOOD = 0.25  # of a channel's readings in a window, below which it counts as dead
+NOISE_LIKE = 0.05  # a class with a greater share of featureless windows may look like noise
 MOST_COPIES, MOST_COPIED_READINGS = 20_000, 40_000_000
 
 
@@ -38,7 +40,8 @@ class Diagnosis(NamedTuple):
     novelty : array of shape (count,)
         Above 1 for a window unlike any in training; NaN if unusable or without an autoencoder.
     status : array of str
-        One of "ok", "repaired", "dead channel", "novel" and "unusable"; the last that applies.
+        One of "ok", "repaired", "dead channel", "clipped", "noise", "novel" and "unusable"; the
+        last that applies.
     bad_readings : dict of arrays
         For each kind of sensor fault, how many readings have it: (count, channels).
     """
@@ -76,6 +79,10 @@ class FaultDiagnoser(ClassifierMixin, WindowEstimator):
         The labels, sorted.
     cleaner_, features_, encoder_, classifier_ : estimators
         The fitted stages, with None for one that was left out.
+    most_ties_ : array
+        By channel, the most readings at a window's extreme that do not make it clipped.
+    is_noise_like_ : array of bool
+        By class, whether its windows may be mere noise.
     channel_names_ : tuple of str or None
         As given to `fit`.
     rate_ : float or None
@@ -176,6 +183,13 @@ class FaultDiagnoser(ClassifierMixin, WindowEstimator):
         if len(self.classes_) < 2:
             raise ValueError(f"y has one class, {y.tolist()[0]!r}, and diagnosis needs two")
         _warn_unusable(~usable, "are left out")
+
+        ties, noisy = np.zeros(dead.shape, int), np.zeros(len(windows), bool)
+        for part in blocks(len(windows), windows[0].size):
+            ties[part], noisy[part] = _quality(windows[part], cleaned[part], dead[part])
+        self.most_ties_ = np.maximum(2 * np.quantile(ties, 0.99, axis=0), FEWEST_CLIPPED - 1)
+        shares = np.bincount(codes, noisy & usable) / np.bincount(codes)
+        self.is_noise_like_ = shares > NOISE_LIKE
 
         rows = self.features_.fit(cleaned).transform(cleaned).reshape(*dead.shape, -1)
         alive = (usable[:, None] & ~dead)[..., None]
@@ -281,6 +295,7 @@ class FaultDiagnoser(ClassifierMixin, WindowEstimator):
         memberships = np.empty((len(windows), len(self.classes_)))
         scores, dead = np.full(len(windows), np.nan), np.empty(windows.shape[:2], bool)
         bad = {kind: np.zeros(dead.shape, int) for kind in KINDS[1:]}
+        clipped, noisy = np.zeros((2, len(windows)), bool)
         for part in blocks(len(windows), windows[0].size // 4 + 1):
             cleaned, dead[part], flags = self._clean(windows[part])
             if flags.any():
@@ -292,13 +307,21 @@ class FaultDiagnoser(ClassifierMixin, WindowEstimator):
             if self.encoder_ is not None:
                 rows = self.encoder_.transform(rows)
             memberships[part] = self.classifier_.predict_proba(rows)
+            if novelty and hasattr(self, "most_ties_"):
+                ties, noisy[part] = _quality(windows[part], cleaned, dead[part])
+                clipped[part] = (ties > self.most_ties_).any(axis=1)
+                noisy[part] &= ~self.is_noise_like_[memberships[part].argmax(axis=1)]
         unusable = dead.all(axis=1)
         memberships[unusable], scores[unusable] = 1 / len(self.classes_), np.nan
-        status = np.select(
-            [unusable, scores > 1, dead.any(axis=1), np.any(list(bad.values()), axis=(0, 2))],
-            ["unusable", "novel", "dead channel", "repaired"],
-            "ok",
-        )
+        statuses = {
+            "unusable": unusable,
+            "novel": scores > 1,
+            "noise": noisy,
+            "clipped": clipped,
+            "dead channel": dead.any(axis=1),
+            "repaired": np.any(list(bad.values()), axis=(0, 2)),
+        }
+        status = np.select(list(statuses.values()), list(statuses), "ok")
         labels = self.classes_[memberships.argmax(axis=1)]
         return Diagnosis(labels, memberships, scores, status, bad)
 
@@ -332,6 +355,11 @@ class FaultDiagnoser(ClassifierMixin, WindowEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = True  # on tables, whose rows are not signals
         return tags
+
+
+def _quality(windows: Array, cleaned: Array, dead: Array) -> tuple[Array, Array]:
+    """Each live channel's readings at an extreme, and whether all of them are mere noise."""
+    return at_extremes(windows) * ~dead, np.asarray((is_noise(cleaned) | dead).all(axis=1))
 
 
 def _labels(y: Any) -> Array:

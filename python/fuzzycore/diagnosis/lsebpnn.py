@@ -16,13 +16,22 @@ from ..learning import network
 from ..learning.least_squares import RecursiveLeastSquares
 from ..learning.randomness import generator
 from ..learning.scaling import Scaler
+from ..learning.splits import stratified_mask
 from ..model import checks
 from ..model.checks import Array
 from .columns import by_name, fitted_rows
-from .memberships import fuzzy_targets, nearest_memberships, neighbour_memberships
+from .memberships import (
+    FLOORS,
+    calibrated,
+    fit_calibration,
+    fuzzy_targets,
+    nearest_memberships,
+    neighbour_memberships,
+)
 from .signals import blocks
 
 RATE = 5e-3
+MOST_HELD = 1500  # rows, that probabilities are calibrated on
 
 
 class _LSEBPNN(BaseEstimator):
@@ -121,6 +130,8 @@ class LSEBPNNClassifier(ClassifierMixin, _LSEBPNN):
     ----------
     classes_ : array
         The labels, sorted.
+    calibration_ : array
+        A floor and a power. Probabilities are in proportion to (membership + floor) ** power.
     layers_ : list of arrays
         Each is (inputs + 1, units), biases last, with the networks side by side.
     loss_curve_ : array
@@ -200,7 +211,7 @@ class LSEBPNNClassifier(ClassifierMixin, _LSEBPNN):
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        """Give each row's memberships of `classes_`.
+        """Give each row's probability of each of `classes_`, as calibrated on held-out rows.
 
         Parameters
         ----------
@@ -210,7 +221,7 @@ class LSEBPNNClassifier(ClassifierMixin, _LSEBPNN):
         Returns
         -------
         array of shape (rows, classes)
-            Each row sums to 1, and may hold exact zeros.
+            Each row sums to 1, and none is exactly 0.
 
         Raises
         ------
@@ -219,7 +230,9 @@ class LSEBPNNClassifier(ClassifierMixin, _LSEBPNN):
         ValueError
             If `X` is misshapen or not finite.
         """
-        return nearest_memberships(self._outputs(X))
+        return calibrated(
+            nearest_memberships(self._outputs(X)), np.array(getattr(self, "calibration_", (0, 1)))
+        )
 
     def predict(self, X: Any) -> Array:
         """Name each row's class.
@@ -255,7 +268,20 @@ class LSEBPNNClassifier(ClassifierMixin, _LSEBPNN):
         self.mean_, self.scale_ = Scaler.robust(without_rounding(X))
         memberships = neighbour_memberships(self._inputs(X), crisp, neighbours, rng)
         self._train(X, *fuzzy_targets(memberships, q), rng)
+        self.calibration_ = self._calibration(X, crisp, rng)
         return self
+
+    def _calibration(self, X: Array, crisp: Array, rng: np.random.Generator) -> Array:
+        """From one more network, which is trained without a quarter of each class."""
+        held = stratified_mask(crisp.argmax(axis=1), rng)
+        if not held.any():
+            return np.array([FLOORS[-1] / 10, 1])
+        trial = type(self)(**self.get_params() | {"n_networks": 1})
+        trial.mean_, trial.scale_, trial.n_features_in_ = self.mean_, self.scale_, X.shape[1]
+        known = neighbour_memberships(self._inputs(X[~held]), crisp[~held], self.n_neighbors, rng)
+        trial._train(X[~held], *fuzzy_targets(known, self.q), rng)
+        rows = np.flatnonzero(held)[:: int(held.sum()) // MOST_HELD + 1]
+        return fit_calibration(nearest_memberships(trial._outputs(X[rows])), crisp[rows])
 
     def _inputs(self, X: Array) -> Array:
         # Linear near the median and logarithmic far out, so a long tail cannot flatten the rest.

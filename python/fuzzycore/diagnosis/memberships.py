@@ -1,10 +1,13 @@
 """How far a row belongs to each class, and the fuzzy error's targets."""
 
+from itertools import product
+
 import numpy as np
 
 from ..model.checks import Array
 
 MOST_NEIGHBOURS = 2000  # rows searched, so that the time stays linear in the rows
+FLOORS, POWERS = np.geomspace(0.003, 1, 12), np.geomspace(0.5, 8, 17)
 
 
 def neighbour_memberships(X: Array, crisp: Array, count: int, rng: np.random.Generator) -> Array:
@@ -31,6 +34,27 @@ def fuzzy_targets(memberships: Array, q: float) -> tuple[Array, Array]:
     powers = memberships**q
     weights = powers.sum(axis=1)
     return powers / weights[:, None], weights
+
+
+def calibrated(memberships: Array, calibration: Array) -> Array:
+    """Probabilities in proportion to (membership + floor) ** power."""
+    floor, power = calibration
+    powers = (memberships + floor) ** power
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def fit_calibration(memberships: Array, crisp: Array) -> Array:
+    """The floor and the power with the least log loss on rows that were held out.
+
+    As in Platt's method, one more row is taken to be of no known class, so that even a perfect
+    record gives no certainty.
+    """
+    rows, classes = crisp.shape
+    targets = (rows * crisp + 2 / classes) / (rows + 2)
+    return min(
+        map(np.array, product(FLOORS, POWERS)),
+        key=lambda own: -np.sum(targets * np.log(calibrated(memberships, own))),
+    )
 
 
 def nearest_memberships(outputs: Array) -> Array:

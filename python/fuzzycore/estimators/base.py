@@ -13,6 +13,7 @@ from ..model.dynamics import Dynamics
 from ..model.encoding import is_named
 from ..model.explanation import Explanation
 from ..model.predictor import Predictor
+from ..model.support import Novelty
 from ..model.system import FuzzySystem
 from ..model.validity import compile_check
 from .explaining import explain_row
@@ -84,14 +85,17 @@ class PredictorRegressor(RegressorMixin, BaseEstimator):
         return self._fitted().predict_interval(X, coverage, self._n_threads(), history=history)
 
     def outside(self, X: Any, margin: float = 0.0, *, history: Any = None) -> Array:
-        """Tell which rows have an input beyond its training range.
+        """Tell which rows are unlike the training rows.
+
+        Such a row is beyond an input's range, in a gap between its values, or a new combination of
+        familiar values.
 
         Parameters
         ----------
         X : array-like or data frame of shape (rows, columns)
             Named columns are matched by name. With lags, the rows are consecutive.
         margin : float
-            The share of its range by which an input may pass it.
+            How much further still counts as inside, as a share of an input's range.
         history : array-like or data frame, optional
             For a model with lags, the rows before `X`. Before the earliest row given, the process
             is taken to have stood still.
@@ -109,6 +113,30 @@ class PredictorRegressor(RegressorMixin, BaseEstimator):
             If `X` lacks a column, or holds NaN, infinity or a category that training did not see.
         """
         return self._fitted().outside(X, margin, history=history)
+
+    def novelty(self, X: Any, *, history: Any = None) -> Novelty:
+        """Score how unlike the training rows each row is, and tell which columns make it so.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (rows, columns)
+            Named columns are matched by name. With lags, the rows are consecutive.
+        history : array-like or data frame, optional
+            For a model with lags, the rows before `X`.
+
+        Returns
+        -------
+        Novelty
+            A `score` for each row, above 1 where it is `outside`, and `contributions` by column.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            If `X` lacks a column, or holds NaN, infinity or a category that training did not see.
+        """
+        return self._fitted().novelty(X, history=history)
 
     def explain(self, x: Any, top: int = 10, *, history: Any = None) -> Explanation:
         """Split one row's prediction by rule, and by column in the target's units.

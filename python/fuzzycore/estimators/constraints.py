@@ -1,4 +1,4 @@
-"""`monotonic_cst`, from the user's columns to the inputs of a system."""
+"""`monotonic_cst` and `bounds`, checked against the user's columns."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..learning.settings import FitSettings
+from ..model.checks import Array
 from ..model.encoding import Encoding
+from ..model.validity import read_limits
 from .training_rows import InputTable, column_name
 
 
@@ -33,6 +35,15 @@ def read_monotonic(constraints: Any, table: InputTable) -> dict[str, int]:
             raise ValueError(f"monotonic_cst names {name!r}, whose categories have no order")
         found[name] = int(sign)
     return {name: sign for name, sign in found.items() if sign}
+
+
+def require_room_in_bounds(bounds: Any, Y: Array) -> None:
+    low, high = read_limits("bounds", bounds)
+    if len(known := Y[~np.isnan(Y)]) and (known.max() < low or known.min() > high):
+        raise ValueError(
+            f"the bounds {low:g} to {high:g} leave out every target, "
+            f"as those run from {known.min():.6g} to {known.max():.6g}"
+        )
 
 
 def for_inputs(settings: FitSettings, monotonic: dict[str, int], encoding: Encoding) -> FitSettings:

@@ -43,6 +43,9 @@ def explain_row(model: Any, x: Any, top: int, history: Any) -> Explanation:
     found, prediction = predictor.system.explain(row, top), predict(row[None])[0]
     if predictor.baseline:
         found = replace(found, rules=tuple(replace(own, effect=-own.effect) for own in found.rules))
+        value = table[0, predictor.columns.index(predictor.baseline)]
+        remark = f"the rules' output is taken off {predictor.baseline} = {value:.6g}"
+        found = replace(found, remark=f"{found.remark}\n{remark}".strip())
     prediction = prediction if np.ndim(prediction) else float(prediction)
     found = replace(found, outputs=predictor.targets, prediction=prediction)
     return found._split(predict, row, typical, groups, reference)

@@ -61,7 +61,13 @@ class GreyBoxRegressor(PredictorRegressor):
     baseline: str | int = "model_estimate"
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        progress: Progress | None = None,
     ) -> Self:
         """Learn the error of the baseline.
 
@@ -73,6 +79,8 @@ class GreyBoxRegressor(PredictorRegressor):
             The measurements.
         sample_weight : array-like of shape (rows,), optional
             At least 0. A weight of 2 is the same as giving the row twice.
+        groups : array-like of shape (rows,), optional
+            The rows with one label are held out together, as in `FuzzyRegressor.fit`.
         progress : callable, optional
             Called with the share of the work that is done.
 
@@ -117,7 +125,7 @@ class GreyBoxRegressor(PredictorRegressor):
             Validity(validity.columns[:at] + validity.columns[at + 1 :], (ColumnValidity(),)),
         )
         self.estimator_ = estimator._fit_rows(
-            errors, (f"{baseline}_error",), weights, sha256, progress
+            errors, (f"{baseline}_error",), weights, sha256, progress, groups
         )
         dynamics = estimator.predictor_.dynamics
         predictor = replace(

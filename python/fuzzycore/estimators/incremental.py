@@ -10,6 +10,7 @@ from ..data.constants import without_rounding
 from ..data.held_values import without_repeats
 from ..learning.calibration import representative
 from ..learning.fitting import Fit, fit_system
+from ..learning.footprint import calibration_like, with_footprint, without_footprint
 from ..learning.problem import outputs_of
 from ..learning.settings import FitSettings
 from ..model.calibration import Calibration
@@ -133,6 +134,7 @@ class IncrementalRegressor(PredictorRegressor):
     ) -> Predictor:
         """Tuning always starts from `anchor_`, as tuning the tuned rules again would overfit."""
         settings = for_inputs(FitSettings.of(self), old.monotonic, encoding)
+        has_footprint = settings.learns_footprint
         X, count = without_rounding(rows.X), old.provenance["rows"]
         ends = with_new_categories(old.input_ranges[0], old.encoding, encoding)
         # No rule is placed for rows well beyond the range, or looks at an input that never varied.
@@ -144,11 +146,15 @@ class IncrementalRegressor(PredictorRegressor):
         if not holds_out:
             settings = replace(settings, calibrate=False, time_order=False)
         if not (afresh or settings.is_additive or settings.keeps_meaning):
-            settings = replace(settings, init=self.anchor_, max_shift=None)
+            init = without_footprint(self.anchor_) if has_footprint else self.anchor_
+            settings = replace(settings, init=init, max_shift=None)
         fit = fit_system(settings, X, rows.Y, rows.weights)
         calibration = fit.calibration
         if self.calibrate and not holds_out:
             calibration = _recalibrated(old, new.X, new.Y) if len(new.X) else old.calibration
+        if has_footprint and not holds_out:
+            errors = calibration or calibration_like(old.system)
+            fit = fit._replace(system=with_footprint(without_footprint(fit.system), X, errors))
         if afresh:
             self.anchor_, self.sized_at_ = fit.system, count
         self.loss_curve_, self.sample_ = fit.curve, fit.sample
@@ -160,6 +166,7 @@ class IncrementalRegressor(PredictorRegressor):
             training_range=column_ranges(X),
             categories={name: tuple(codes) for name, codes in encoding.codes.items()},
             calibration=calibration,
+            support=fit.support,
         )
         if old.dynamics is None:
             return new_model

@@ -42,6 +42,7 @@ def fit_predictor(
     weights: Array,
     targets: tuple[str, ...] | None,
     progress: Progress,
+    groups: Array | None = None,
 ) -> PredictorFit:
     table, Y, validity = screened
     rows = TimeRows(table, Y, weights * ~np.isnan(Y).any(axis=1))
@@ -49,6 +50,10 @@ def fit_predictor(
     order = settings.init.input_names if isinstance(settings.init, FuzzySystem) else None
     encoding = Encoding(table.columns, table.categories, lags, order=order if table.names else None)
     filters, monotonic = tuple[Filter, ...](), read_monotonic(settings.monotonic_cst, table)
+    if groups is not None and (given_lags is not None or settings.time_order):
+        raise ValueError("rows in time order are held out in blocks, so leave groups out")
+    if groups is not None:
+        settings = replace(settings, time_order=False)
     if is_auto(given_lags):
         _require_free_inputs(settings)
         gridded, found = find_dynamics(rows, lambda done: progress(done / 2))
@@ -71,7 +76,8 @@ def fit_predictor(
         # Measurements may be too few or too far apart to show the order that all the rows do.
         if given_lags is not None and settings.time_order is None:
             settings = replace(settings, time_order=has_wandering_inputs(table.values) or None)
-        fit = fit_system(settings, X, rows.Y[used], rows.weights[used], progress)
+        own = None if groups is None else groups[used]
+        fit = fit_system(settings, X, rows.Y[used], rows.weights[used], progress, row_groups=own)
 
     names = tuple(source.name for source in encoding.sources) if table.names or lags else None
     columns = table.columns if names else ()
@@ -88,6 +94,7 @@ def fit_predictor(
         filters=filters,
         sampling=rows.sampling,
         monotonic=monotonic,
+        support=fit.support,
     )
     if is_auto(given_lags):
         predictor = replace(predictor, dynamics=dynamics_of(predictor, fit.sample, found))

@@ -3,6 +3,8 @@
 from dataclasses import KW_ONLY, replace
 from typing import Any, Self
 
+import numpy as np
+
 from ..learning.effects import Effects
 from ..learning.problem import Progress
 from ..learning.settings import MAX_SHIFT, RADIUS, FitSettings
@@ -10,6 +12,7 @@ from ..model.changes import Changes, changes_between
 from ..model.checks import Array
 from ..model.levels import Levels
 from ..model.system import FuzzySystem
+from .constraints import require_room_in_bounds
 from .hyperparameters import hyperparameters
 from .incremental import IncrementalRegressor
 from .predictor_fit import fit_predictor
@@ -20,6 +23,7 @@ from .training_rows import (
     digest,
     is_auto,
     provenance_of,
+    read_groups,
     read_rows,
     read_weights,
     target_labels,
@@ -106,6 +110,8 @@ class FuzzyRegressor(IncrementalRegressor):
         that is used, by name.
     changes_ : Changes
         With an `init` system: the sets and rules that tuning moved, before and after.
+    level_coverages_ : array
+        For "gt2" and "it3" by the default solver: the coverage of each level's interval.
     loss_curve_ : array
         Training RMSE at the start and after each epoch, in standard deviations of the target.
     feature_importances_ : array
@@ -154,7 +160,13 @@ class FuzzyRegressor(IncrementalRegressor):
     max_shift: float | None = MAX_SHIFT
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        progress: Progress | None = None,
     ) -> Self:
         """Learn a system, forgetting any earlier one.
 
@@ -168,6 +180,9 @@ class FuzzyRegressor(IncrementalRegressor):
             analyser holds over several rows counts once.
         sample_weight : array-like of shape (rows,), optional
             At least 0. A weight of 2 is the same as giving the row twice.
+        groups : array-like of shape (rows,), optional
+            A label for each row, such as its batch. The rows of a group are held out together, so
+            the intervals are for new groups. If omitted, rows with the same inputs are a group.
         progress : callable, optional
             Called with the share of the work that is done.
 
@@ -192,7 +207,7 @@ class FuzzyRegressor(IncrementalRegressor):
         table, Y, targets = read_rows(columns_for(self.init, X), y, self.lags)
         weights = read_weights(sample_weight, len(Y))
         rows = self._screened(table, Y, targets, weights)
-        self._fit_rows(rows, targets, weights, digest(table.values, Y), progress)
+        self._fit_rows(rows, targets, weights, digest(table.values, Y), progress, groups)
         self.predictor_ = with_warm_starts(self.predictor_, rows, weights)
         return self
 
@@ -202,7 +217,9 @@ class FuzzyRegressor(IncrementalRegressor):
         FitSettings.of(self)  # a mistake in them comes before any warning
         used = (weights > 0) | (self.lags is not None)  # a row of no weight still has a past
         screen = Screen(self.screen, self.missing_codes, self.valid_ranges)
-        return screen.apply(table, Y, target_labels(targets, Y.shape[1]), used)
+        rows = screen.apply(table, Y, target_labels(targets, Y.shape[1]), used)
+        require_room_in_bounds(self.bounds, rows.Y)
+        return rows
 
     def _fit_rows(
         self,
@@ -211,9 +228,11 @@ class FuzzyRegressor(IncrementalRegressor):
         weights: Array,
         data_sha256: str,
         progress: Progress | None,
+        groups: Any,
     ) -> Self:
         settings, progress = FitSettings.of(self), progress or (lambda done: None)
-        found = fit_predictor(settings, self.lags, rows, weights, targets, progress)
+        groups = read_groups(groups, weights)
+        found = fit_predictor(settings, self.lags, rows, weights, targets, progress, groups)
         provenance = provenance_of(self.random_state, len(found.weights), data_sha256)
         self.predictor_ = replace(found.predictor, provenance=provenance)
         self._note_columns(rows.table)
@@ -224,6 +243,21 @@ class FuzzyRegressor(IncrementalRegressor):
     def feature_importances_(self) -> Array:
         """Each column's share of the change in the predictions when it is shuffled."""
         return Effects(self._fitted(), self.sample_).importances()
+
+    @property
+    def level_coverages_(self) -> Array:
+        """The share of measurements that each level's `system_.type_reduce(X, level=k)` holds."""
+        system, errors = self.system_, self.predictor_.calibration
+        if not (system.levels and errors and FitSettings.of(self).learns_footprint):
+            raise AttributeError(
+                "level_coverages_ needs 'gt2' or 'it3', calibrated, by the default solver"
+            )
+        limits = np.outer(system.levels.shrink / system.mean_shrink, errors.footprint_quantile())
+        counts = [
+            np.searchsorted(*own, side="right")
+            for own in zip(errors.scores.T, limits.T, strict=True)
+        ]
+        return np.mean(counts, axis=0) / (len(errors.scores) + 1)
 
     @property
     def changes_(self) -> Changes:

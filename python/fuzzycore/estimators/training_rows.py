@@ -17,6 +17,7 @@ from ..model.rows import Rows, column_labels, default_names
 from ..model.sampling import seconds_of
 
 MAX_CATEGORIES = 100
+FEWEST_GROUPS = 3
 LENIENT = {"dtype": np.float64, "ensure_all_finite": False}
 
 
@@ -162,6 +163,22 @@ def read_weights(sample_weight: Any, rows: int) -> Array:
     if not weights.any():
         raise ValueError("sample_weight is zero for every row; at least one must be non-zero")
     return weights
+
+
+def read_groups(groups: Any, weights: Array) -> Array | None:
+    """A number for each row's label."""
+    if groups is None:
+        return None
+    cells = np.asarray(groups, object)
+    if cells.shape != weights.shape:
+        raise ValueError(f"groups must have shape {weights.shape}, not {cells.shape}")
+    labels = [label(value) for value in cells.tolist()]
+    if None in labels:
+        raise ValueError(f"row {labels.index(None)} of groups has no label")
+    numbers = np.unique(np.array(labels), return_inverse=True)[1]
+    if (count := len(np.unique(numbers[weights > 0]))) < FEWEST_GROUPS:
+        raise ValueError(f"groups has {count} labels, and holding out takes {FEWEST_GROUPS}")
+    return numbers
 
 
 def column_name(argument: str, key: Any, columns: tuple[str, ...]) -> str:

@@ -48,10 +48,14 @@ SCHEMA = {
         "columns origins scales covariances variances errors weights priors signal spacing "
         "longest_runs",
     ),
+    "Support": Entry(
+        "model.support.Support",
+        "slack gap_inputs gaps origins inverse_scales axes centres precisions off_axes",
+    ),
     "Predictor": Entry(
         "model.predictor.Predictor",
         "system training_range provenance columns categories lags baseline calibration targets "
-        "validity filters sampling dynamics warm_starts monotonic bounds",
+        "validity filters sampling dynamics warm_starts monotonic bounds support",
     ),
     "SoftSensor": Entry(
         "online.sensor.SoftSensor",
@@ -122,7 +126,7 @@ SCHEMA = {
     "LSEBPNNClassifier": Entry(
         "diagnosis.LSEBPNNClassifier",
         f"{_LSEBPNN} q n_neighbors random_state",
-        f"{_LSEBPNN_FITTED} classes_",
+        f"{_LSEBPNN_FITTED} classes_ calibration_",
     ),
     "LSEBPNNRegressor": Entry(
         "diagnosis.LSEBPNNRegressor",
@@ -133,7 +137,7 @@ SCHEMA = {
         "diagnosis.FaultDiagnoser",
         "cleaner features encoder classifier copies speed_change snr_db random_state",
         f"{_WINDOWS} channel_names_ rate_ cleaner_ features_ encoder_ classes_ "
-        "usual_=mean_features_ classifier_",
+        "usual_=mean_features_ classifier_ most_ties_ is_noise_like_",
     ),
 }
 

@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 from ..model.calibration import Calibration
 from ..model.checks import Array
 from ..model.system import FuzzySystem
+from .groups import first_rows
 from .placement import kmeans
 from .problem import HeldOut, Problem, outputs_of
 from .scaling import Scaler, convert
@@ -18,6 +19,7 @@ from .validation import Learn, Predict, cross_validate
 
 HELD_ROWS = 200
 MOST_SCORES = 2000
+GREATEST_SHARE = 0.01  # of all the weight, for one row
 BINS = 5
 SIGNIFICANT = 15.0  # chi-squared with BINS - 1 degrees of freedom passes it one time in 200
 SPREAD_INPUTS = 4
@@ -28,25 +30,41 @@ def refit_and_hold_out(fit: Learn, problem: Problem, predict: Predict) -> HeldOu
     """For a solver that holds no rows out itself. `predict` is its fit to every row."""
     every = np.arange(len(problem.X))
     timed = in_time_order(problem, HeldOut(every, predict(problem.X) - problem.Y, problem.weights))
-    folds = later_folds(problem.times) if timed else leading_folds(len(every), HELD_ROWS)
+    enough = HELD_ROWS * len(every) // len(first_rows(problem.groups, len(every)))
+    folds = (
+        later_folds(problem.times)
+        if timed
+        else leading_folds(len(every), enough, groups=problem.groups)
+    )
     return cross_validate(fit, problem, folds)[0]._replace(time_order=timed)
 
 
 def calibration_of(problem: Problem, held: HeldOut, inputs: Scaler, outputs: Scaler) -> Calibration:
     """In the user's units. The spread is about 1 where the errors are of their usual size."""
-    sizes = np.abs(held.errors)
+    sizes, held = np.abs(held.errors), held._replace(weights=capped(held.weights))
     usual = np.average(sizes, axis=0, weights=held.weights) + 1e-300
     order = np.argsort(problem.times[held.rows])
     correlation = max(autocorrelation(held.errors[order], [1])[0], 0) * held.time_order
     independent = (1 - correlation) / (1 + correlation)  # the effective sample size of one row
-    spread, scale = _spread(replace(problem.take(held.rows), Y=sizes / usual), independent)
-    if correlation:
+    tested = replace(problem.take(held.rows), Y=sizes / usual, weights=held.weights)
+    independent = min(independent, len(first_rows(tested.groups, len(sizes))) / len(sizes))
+    spread, scale = _spread(tested, independent)
+    if independent < 1:
         # So few independent errors leave their size in doubt, which widens as Student's t does.
         sizes *= stdtrit(max(independent * len(sizes), 3), 0.95) / ndtri(0.95)
     if spread is not None:
         spread = convert(spread, inputs, Scaler(0 * usual, np.ones_like(usual)))
     scores = representative(sizes / scale * outputs.scale, held.weights)
     return Calibration(scores, spread, held.time_order)
+
+
+def capped(weights: Array) -> Array:
+    """With a mean of 1, and none so great that a few rows would decide what the errors are."""
+    ordered, share = np.sort(weights)[::-1], max(GREATEST_SHARE, 3 / len(weights))
+    counts = np.arange(min(len(weights), int(np.ceil(1 / share)) - 1) or 1)  # that are cut
+    caps = share * np.cumsum(ordered[::-1])[::-1][counts] / (1 - share * counts)
+    weights = np.minimum(weights, caps[np.r_[ordered[counts[:-1]] <= caps[:-1], True].argmax()])
+    return weights / weights.mean()
 
 
 def representative(scores: Array, weights: Array) -> Array:

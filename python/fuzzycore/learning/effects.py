@@ -39,6 +39,10 @@ class Effects:
     def typical_row(self) -> Array:
         """The median of each number, and the commonest category."""
         row, means = np.median(self.rows, axis=0), self.rows.mean(axis=0)
+        for at, width in enumerate(np.ptp(self.rows, axis=0)):  # the rows are only a sample
+            row[at] = (
+                round(float(row[at]), 2 - int(np.floor(np.log10(width)))) if width else row[at]
+            )
         for column in np.unique(self.columns[self.categories >= 0]):
             own = self.columns == column
             row[own] = self.categories[own] == self.categories[own][means[own].argmax()]

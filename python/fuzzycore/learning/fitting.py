@@ -10,6 +10,7 @@ import numpy as np
 from ..model import checks
 from ..model.calibration import Calibration
 from ..model.checks import Array
+from ..model.support import Support
 from ..model.system import FuzzySystem
 from ..model.threads import thread_count
 from ..model.validity import read_limits
@@ -18,8 +19,10 @@ from .augmentation import Augmenter
 from .budget import require_room
 from .calibration import calibration_of, refit_and_hold_out
 from .clustering import distinct_rows
+from .footprint import with_footprint
+from .groups import groups_of, together
 from .poor_fits import is_worse_than_mean, warn_if_poor, with_safe_consequents
-from .problem import Problem, Progress, Solution, outputs_of
+from .problem import HeldOut, Problem, Progress, Solution, outputs_of
 from .randomness import generator
 from .ridge import LinearFit
 from .scaling import Scaler, convert
@@ -28,6 +31,7 @@ from .settings import FitSettings
 from .solvers import Solver
 from .splits import FEWEST_ROWS
 from .start import Structure
+from .support import support_of
 from .thread_limit import one_thread
 from .time_order import looks_like_a_process
 from .tuning.tuner import Tuner
@@ -45,6 +49,7 @@ class Fit(NamedTuple):
     """Blends of the training rows' inputs, which show where they lay."""
     inputs: Array
     """The columns of X that the system takes. That is all of them, unless there were `groups`."""
+    support: Support
 
 
 def fit_system(
@@ -55,11 +60,14 @@ def fit_system(
     progress: Progress | None = None,
     lines: Sequence[LinearFit] = (),
     groups: Array | None = None,
+    *,
+    row_groups: Array | None = None,
 ) -> Fit:
     """`X` and `Y` are finite and 2-D, and `weights` positive.
 
     `lines` are a linear model of each output, on rows in time order, for the solver to start from.
     `groups` label the inputs, and a group that no rule uses is left out of the system.
+    `row_groups` label the rows that must be held out together.
     """
     rng, n_threads = generator(settings.random_state), thread_count(settings.n_jobs, "n_jobs")
     progress = progress or (lambda done: None)
@@ -72,23 +80,27 @@ def fit_system(
     first, weights = np.arange(len(X)), weights / weights.max()
     if not lines:  # copies of a row are merged, so that none is held out while its twin is learned
         first, weights = distinct_rows(np.hstack([X, Y]), weights)
-    order = rng.permutation(len(first))
+    bunches = None
+    if not (lines or settings.time_order):  # blocks of neighbouring rows serve those
+        bunches = groups_of(X[first], None if row_groups is None else row_groups[first])
+    order = together(rng.permutation(len(first)), bunches)
     times, weights = first[order], weights[order] / weights.mean()
     X, Y = X[times], Y[times]
     inputs, outputs = Scaler.standard(X, weights), Scaler.standard(Y, weights)
     x, y = (np.ascontiguousarray(part) for part in (inputs.transform(X), outputs.transform(Y)))
     problem = Problem(x, y, weights, rng, n_threads, progress, times, settings.time_order)
+    problem = replace(problem, groups=None if bunches is None else bunches[order])
     lines = [
         LinearFit(line.coefficients * inputs.scale / scale, (line.estimates - origin) / scale)
         for line, origin, scale in zip(lines, *outputs, strict=False)
     ]
+    is_flag: Any = ((X == 0) | (X == 1)).all(axis=0)
     solver, init = settings.method, settings.init
     if isinstance(init, FuzzySystem):
         learn: Callable[[Problem], tuple[Solution, Predict]] = partial(
             _tune, Tuner(settings, init, inputs, outputs)
         )
     else:
-        is_flag: Any = ((X == 0) | (X == 1)).all(axis=0)
         learner = _Learner(solver, settings, inputs, outputs, lines, is_flag)
         learn, problem = learner.learn, solver.prepare(problem)
 
@@ -105,12 +117,22 @@ def fit_system(
             if held is None:
                 held = refit_and_hold_out(lambda part: learn(part)[1], every, predict)
             calibration = calibration_of(problem, held, inputs, outputs)
+        if settings.learns_footprint:
+            own = (
+                HeldOut(np.arange(len(X)), predict(every.X) - y, weights) if held is None else held
+            )
+            errors = calibration or calibration_of(problem, own, inputs, outputs)
+            may_split = not (settings.n_rules or settings.is_additive or init != "auto")
+            system = with_footprint(system, X, errors, may_split=may_split)
+        is_timed = calibration.time_order if calibration else looks_like_a_process(every)
+        rows = np.argsort(times) if is_timed else slice(None)
+        support = support_of(X[rows], is_flag[kept], time_order=is_timed)
         likely = np.argsort(rng.exponential(size=len(X)) / weights)[:SAMPLE_ROWS]
         sample = Augmenter(problem.X[likely], rng).interpolate(min(SAMPLE_ROWS, 4 * len(X)))
     progress(1.0)
     sample = np.clip(inputs.inverse_transform(sample), X.min(axis=0), X.max(axis=0))
     system = solver.finish(system, X, Y)
-    return Fit(_bounded(system, settings), np.array(curve), calibration, sample, kept)
+    return Fit(_bounded(system, settings), np.array(curve), calibration, sample, kept, support)
 
 
 def _bounded(system: FuzzySystem, settings: FitSettings) -> FuzzySystem:
@@ -194,7 +216,8 @@ class _Learner(NamedTuple):
             placed = placement.subtractive(problem, own.n_rules, own.radius)
         elif own.init != "auto":
             placed = placement.PLACEMENTS[str(own.init)](problem, own.n_rules)
-        shape = own.n_rules, placed, own.linear, own.kind != "t1", own.tnorm
+        is_interval = own.kind != "t1" and (own.is_additive or not own.learns_footprint)
+        shape = own.n_rules, placed, own.linear, is_interval, own.tnorm
         return Structure(*shape, noise, own.level_table(), self.lines)
 
     def _additive_structure(self, problem: Problem) -> Structure:

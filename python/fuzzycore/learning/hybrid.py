@@ -31,7 +31,8 @@ def hybrid(system: FuzzySystem, problem: Problem, epochs: int | None) -> Solutio
         def fit(part: Problem) -> Predict:
             return with_penalty(run(part, epochs=1, ridge=ridge).system).predict
 
-        return cross_validate(fit, some, leading_folds(len(some.X), HELD_ROWS))[0].mean_square()
+        folds = leading_folds(len(some.X), HELD_ROWS, groups=some.groups)
+        return cross_validate(fit, some, folds)[0].mean_square()
 
     ridge, some = RIDGES[2], problem.take(slice(RIDGE_ROWS))
     if len(some.X) >= FEWEST_ROWS:

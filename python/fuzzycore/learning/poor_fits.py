@@ -57,7 +57,8 @@ def warn_if_poor(predict: Predict, problem: Problem) -> None:
         warnings.warn(
             f"the fitted rules are little better than a constant: their error is "
             f"{error / std:.0%} of the target's standard deviation, and a linear fit's is "
-            f"{line / std:.0%}; try more epochs, linear consequents or the default solver",
+            f"{line / std:.0%}; try more epochs, linear consequents, the default solver, or for "
+            "an init system, fewer limits",
             ConvergenceWarning,
             stacklevel=5,
         )

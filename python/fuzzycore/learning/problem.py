@@ -8,6 +8,7 @@ import numpy as np
 
 from ..model.checks import Array
 from ..model.system import FuzzySystem
+from .groups import first_rows
 from .metrics import rms
 
 Progress: TypeAlias = Callable[[float], object]
@@ -28,6 +29,7 @@ class Problem:
     progress: Progress
     times: Array  # (rows,): where each row stood in the user's data
     time_order: bool | None = None  # whether that was an order in time, if the user has said
+    groups: Array | None = None  # (rows,). A group's rows stand together, and are held out together
 
     def take(self, rows: Array | slice) -> Self:
         """Some of the rows, for work whose progress is not reported."""
@@ -39,7 +41,12 @@ class Problem:
             weights=weights / weights.mean(),
             progress=lambda done: None,
             times=self.times[rows],
+            groups=None if self.groups is None else self.groups[rows],
         )
+
+    def one_of_each_group(self) -> Array:
+        """The inputs of each group's first row."""
+        return self.X if self.groups is None else self.X[first_rows(self.groups, len(self.X))]
 
     def stage(self, start: float, stop: float) -> Self:
         """For a part of the work, which takes the progress from `start` to `stop`."""

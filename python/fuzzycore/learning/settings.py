@@ -66,6 +66,8 @@ class FitSettings:
         checks.real("radius", self.radius, 1e-3)
         if self.time_order not in (None, True, False):
             raise ValueError(f"time_order must be True, False or None, not {self.time_order!r}")
+        if isinstance(self.init, str) and " then " in self.init:
+            raise ValueError("init is the text of a system; give FuzzySystem.from_text(text)")
         if not isinstance(self.init, FuzzySystem):
             checks.choice("init", self.init, ["auto", *PLACEMENTS])
         if self.n_rules is not None:
@@ -79,7 +81,7 @@ class FitSettings:
         if len({*read_limits("bounds", self.bounds)}) < 2:
             raise ValueError(f"bounds must be (low, high) with room between, not {self.bounds!r}")
         if self.max_shift is not None:
-            checks.real("max_shift", self.max_shift, 0, closed=True)
+            checks.real("max_shift", self.max_shift, 0, 1, closed=True)
 
     def _refuse_conflicts(self) -> None:
         """A setting that another would silently overrule is a mistake."""
@@ -153,6 +155,12 @@ class FitSettings:
         """Whether a given system is tuned within limits that are measured from it."""
         is_limited = self.max_shift is not None or self.locked is not None
         return isinstance(self.init, FuzzySystem) and is_limited
+
+    @property
+    def learns_footprint(self) -> bool:
+        """Whether type-1 rules are fitted, and then given spreads from their errors."""
+        is_default = bool(self.method.build) and not isinstance(self.init, FuzzySystem)
+        return is_default and self.kind != "t1" and self.consequent != "mamdani"
 
     @property
     def method(self) -> Solver:

@@ -1,6 +1,6 @@
 """Which rows to train on and which to test on."""
 
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,30 +34,49 @@ class Fold(NamedTuple):
         return Fold(self.train, test)
 
 
-def k_folds(rows: Array, count: int, *, time_order: bool, seed: int) -> list[Fold]:
-    """Shuffled folds of `rows`, or in time order blocks that each follow their training rows."""
+def k_folds(
+    rows: Array, count: int, *, time_order: bool, seed: int, groups: Array | None = None
+) -> list[Fold]:
+    """Shuffled folds of whole `groups`, or in time order blocks that follow their training rows."""
     if len(rows) < 2 * (count + 1):
         raise ValueError(f"{count} folds need at least {2 * (count + 1)} rows, not {len(rows)}")
+    if not time_order and groups is not None and groups.max() >= count:
+        testable = np.ones(groups.max() + 1, bool)
+        return [fold.among(rows) for fold in group_folds(groups, testable, count, seed)]
     cutter = TimeSeriesSplit(count) if time_order else KFold(count, shuffle=True, random_state=seed)
     return [Fold(*fold).among(rows) for fold in cutter.split(rows)]
 
 
-def holdout_fold(rows: Array, *, time_order: bool, seed: int) -> Fold:
-    """A fifth of `rows` to test on: any, or in time order the last."""
+def holdout_fold(rows: Array, *, time_order: bool, seed: int, groups: Array | None = None) -> Fold:
+    """A fifth of `rows` to test on: any whole `groups` of them, or in time order the last."""
     tested = np.arange(len(rows)) >= len(rows) - len(rows) // 5
-    if not time_order:
+    if not time_order and groups is not None:
+        tested = np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % 5 == 0
+    elif not time_order:
         tested = np.random.default_rng(seed).permutation(tested)
     return Fold(rows[~tested], rows[tested])
 
 
-def leading_folds(rows: int, enough: int, count: int = 5) -> list[Fold]:
+def leading_folds(
+    rows: int, enough: int, count: int = 5, groups: Array | None = None
+) -> list[Fold]:
     """The first of `count` folds of shuffled rows, until `enough` rows have been tested.
 
-    Where rows are very many, the test rows beyond 2,000 or `enough` are trained on instead.
+    Where rows are very many, the test rows beyond 2,000 or `enough` are trained on instead. The
+    rows of each of the `groups` stand together, and no fold parts them.
     """
     every, longest = np.arange(rows), max(enough, 2000)
-    folds = islice(KFold(min(count, rows)).split(every), -(-enough * count // rows))
-    return [Fold(np.delete(every, test[:longest]), test[:longest]) for _, test in folds]
+    starts = every if groups is None else np.flatnonzero(np.diff(groups, prepend=-1))
+    starts = np.r_[starts if len(starts) > 1 else every, rows]
+    sizes = [len(part) for part in np.array_split(every, min(count, rows))]
+    edges = np.unique(np.r_[starts[np.searchsorted(starts, np.cumsum([0, *sizes]))], rows])
+    edges = edges if len(edges) > 2 else starts[[0, -2, -1]]
+    folds: list[Fold] = []
+    for start, stop in pairwise(edges):
+        if start < enough or not folds:
+            test = every[start : starts[np.searchsorted(starts, min(stop, start + longest))]]
+            folds.append(Fold(np.delete(every, test), test))
+    return folds
 
 
 def later_folds(times: Array) -> list[Fold]:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from ..model.checks import Array
+from .groups import first_rows
 from .problem import HeldOut, Problem
 
 FEWEST_TIMED_ROWS = 50
@@ -24,9 +25,10 @@ def in_time_order(problem: Problem, held: HeldOut) -> bool:
     """
     if looks_like_a_process(problem):
         return True
-    if problem.time_order is not None or len(held.rows) < FEWEST_TIMED_ROWS:
+    order = first_rows(problem.take(held.rows).groups, len(held.rows))  # replicates err alike
+    if problem.time_order is not None or len(order) < FEWEST_TIMED_ROWS:
         return False
-    order = np.argsort(problem.times[held.rows])
+    order = order[np.argsort(problem.times[held.rows[order]])]
     next_row, *_, third, fourth, fifth = autocorrelation(held.errors[order], range(1, 6))
     X = problem.X[held.rows[order]]
     swept = np.mean(X[1:] == X[:-1]) > SWEPT

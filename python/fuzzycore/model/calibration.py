@@ -10,6 +10,8 @@ from .checks import Array
 from .record import Record
 from .system import FuzzySystem
 
+FOOTPRINT_COVERAGE = 0.9  # of `type_reduce`, for a learned footprint of uncertainty
+
 
 @dataclass(frozen=True, eq=False)
 class Calibration(Record):
@@ -40,6 +42,10 @@ class Calibration(Record):
         if rank > len(self.scores):
             return np.full(self.scores.shape[1], np.inf)
         return self.scores[rank - 1]
+
+    def footprint_quantile(self) -> Array:
+        """As `quantile`, for a learned footprint. It is never more than the greatest score."""
+        return np.minimum(self.quantile(FOOTPRINT_COVERAGE), self.scores[-1])
 
     def scale(self, inputs: Array) -> Array:
         """(rows, outputs), for rows of the system's inputs."""

@@ -30,11 +30,12 @@ class FiredRule:
     lower, upper : float
         Its firing.
     share : float
-        Of all the rules' firing, by the middles of the intervals.
+        Of all the rules' firing, by the middles of the intervals. NaN where the rules add up.
     consequent : float or (outputs,) array
         What the rule concludes for this row; for an output set, its centroid.
     effect : float or (outputs,) array
-        The output minus what it would be without this rule; NaN if no other rule fires.
+        The output minus what it would be without this rule, before any bounds. It is NaN if no
+        other rule fires, unless the rules add up.
     """
 
     number: int
@@ -59,7 +60,7 @@ class Explanation:
     remark : str
         How many weaker rules fire, or why none does.
     reference : dict
-        A typical row, by input: the middle of each range, or for a fitted model the medians.
+        A typical row, by input: the middle of each range, or for a fitted model about the median.
     base_value : float or (outputs,) array
         The prediction for that row.
     contributions : dict
@@ -81,9 +82,9 @@ class Explanation:
         for rule in self.rules:
             firing = " to ".join(dict.fromkeys(f"{end:.3g}" for end in (rule.lower, rule.upper)))
             effect = ", ".join(f"{value:+.3g}" for value in np.atleast_1d(rule.effect))
+            share = "" if np.isnan(rule.share) else f", share {rule.share:.1%}"
             lines.append(
-                f"rule {rule.number}: fires {firing}, share {rule.share:.1%}, effect {effect}\n"
-                f"  {rule.text}"
+                f"rule {rule.number}: fires {firing}{share}, effect {effect}\n  {rule.text}"
             )
         lines += [self.remark] * bool(self.remark)
         if self.contributions:
@@ -136,16 +137,16 @@ def explain(
         concluded = np.where(system.omitted, np.nan, concluded)
     base = disassemble(system, chosen)
     with warnings.catch_warnings(action="ignore", category=NoRuleWarning):
-        prediction = predict_one(system, row)
+        prediction, whole = predict_one(system, row), predict_one(_without(system, []), row)
         rules = tuple(
             FiredRule(
                 i + 1,
                 Writer(base, digits=4).rule(rule),
                 float(lower[i]),
                 float(upper[i]),
-                float(middles[i] / middles.sum()),
+                np.nan if system.defuzzifier == "sum" else float(middles[i] / middles.sum()),
                 concluded[i] if system.n_outputs > 1 else float(concluded[i, 0]),
-                prediction - predict_one(_without(system, i), row),
+                whole - predict_one(_without(system, [i]), row),
             )
             for i, rule in zip(chosen, base.rules, strict=True)
         )
@@ -155,7 +156,8 @@ def explain(
     return Explanation(system.output_labels, prediction, rules, remark)
 
 
-def _without(system: System, rule: int) -> System:
+def _without(system: System, rules: list[int]) -> System:
     weights = np.ones(system.n_rules) if system.weights is None else system.weights.copy()
-    weights[rule] = 0
-    return replace(system, weights=weights, fallback=None)
+    weights[rules] = 0
+    nothing = np.zeros(system.n_outputs) if system.defuzzifier == "sum" else None
+    return replace(system, weights=weights, fallback=nothing, at_least=None, at_most=None)

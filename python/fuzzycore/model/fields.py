@@ -87,6 +87,16 @@ class SystemFields(Record):
         return self.defuzzifier not in ("average", "sum")
 
     @property
+    def has_crisp_firings(self) -> bool:
+        """Whether only numeric consequents are intervals, whose spreads then move no prediction."""
+        return not (self.sets.is_interval or self.lower_noise is not None or self.output_sets)
+
+    @property
+    def mean_shrink(self) -> float:
+        """The levels' weighted mean shrink factor, or 1 if that is 0 or there are none."""
+        return (float(self.levels.shrink @ self.levels.weights) if self.levels else 0.0) or 1.0
+
+    @property
     def bounds(self) -> Array:
         """(2, outputs): `at_least` and `at_most`, infinite where there is none."""
         ends = np.tile([[-np.inf], [np.inf]], self.n_outputs)

@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from .history import History
 from .record import Record
 from .rows import Rows
 from .sampling import Sampling
+from .support import Novelty, Support
 from .system import FuzzySystem
 from .validity import (
     FAULTS,
@@ -33,8 +34,7 @@ from .warm_start import WarmStart
 
 BLOCK_VALUES = 1 << 18  # of the system's inputs, held at a time
 FEW_VALUES = 1 << 15  # are checked in one go, before they are predicted
-WIDENING = 4.0  # an interval is twice as wide a quarter of the training range beyond it
-ROUNDING = 1e-6  # of an input that was constant in training: so little off it is not outside
+WIDENING = 2.0  # an interval is twice as wide at a novelty of 1.5, a quarter of a range beyond it
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +78,8 @@ class Predictor(Record):
         fit saw to that; this tells a sensor to keep it so.
     bounds : (low, high), optional
         The predictions are held within these. Unlike the system's own, they follow the baseline.
+    support : Support, optional
+        Where the training rows lay within their range. Without it, only the range is known.
 
     Raises
     ------
@@ -121,11 +123,14 @@ class Predictor(Record):
     warm_starts: tuple[WarmStart, ...] = ()
     monotonic: dict[str, int] = field(default_factory=dict)
     bounds: tuple[float, float] | None = None
+    support: Support | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.system, FuzzySystem):
             raise ValueError(f"system must be a FuzzySystem, not {type(self.system).__name__}")
+        optional: dict[str, Any]
         optional = {"calibration": Calibration, "sampling": Sampling, "dynamics": Dynamics}
+        optional["support"] = Support
         for name, kind in optional.items():
             if not isinstance(value := getattr(self, name), kind | None):
                 raise ValueError(f"{name} must be a {kind.__name__}, not {value!r}")
@@ -156,6 +161,8 @@ class Predictor(Record):
             self._settle(
                 training_range=checks.parameter("training_range", self.training_range, (2, inputs))
             )
+        if self.support is not None and len(self.support.origins) != inputs:
+            raise ValueError(f"support must describe the system's {inputs} inputs")
         if self.validity is None:
             self._settle(validity=self._usual_validity())
         if not isinstance(self.validity, Validity):
@@ -288,14 +295,14 @@ class Predictor(Record):
         return low, high
 
     def outside(self, X: Any, margin: float = 0.0, *, history: Any = None) -> Array:
-        """Which rows have an input that is invalid, or beyond its training range.
+        """Which rows are unlike the training rows, or need a reading that is invalid.
 
         Parameters
         ----------
         X : array, data frame or mapping of shape (rows, columns)
             Named columns are matched by name. With lags, the rows are consecutive.
         margin : float
-            How far beyond still counts as inside, as a share of the range.
+            How much further still counts as inside, as a share of an input's range.
         history : like X, optional
             The rows before X. Before the earliest row, the process is taken to have stood still.
 
@@ -308,8 +315,39 @@ class Predictor(Record):
         ValueError
             As `predict` does, or if the model has no training range.
         """
-        checks.real("margin", margin, 0, closed=True)
-        return self._map(lambda _, x: self.excess(x).max(axis=1) > margin, X, history, True)
+        limit, check = 1 + 2 * checks.real("margin", margin, 0, closed=True), self._fitted_check()
+        return self._map(lambda _, inputs: check.scores(inputs) > limit, X, history, True)
+
+    def novelty(self, X: Any, *, history: Any = None) -> Novelty:
+        """How unlike the training rows each row is, and which columns make it so.
+
+        Parameters
+        ----------
+        X : array, data frame or mapping of shape (rows, columns)
+            Named columns are matched by name. With lags, the rows are consecutive.
+        history : like X, optional
+            The rows before X. Before the earliest row, the process is taken to have stood still.
+
+        Returns
+        -------
+        Novelty
+            Its `score` is above 1 where the row is `outside`.
+
+        Raises
+        ------
+        ValueError
+            As `predict` does, or if the model has no training range.
+        """
+        check, columns = self._fitted_check(), [source.column for source in self.encoding.sources]
+
+        def by_column(table: Array, inputs: Array) -> Array:
+            found = np.zeros(table.shape[::-1])
+            for column, terms in zip(columns, check.terms(inputs).max(axis=1).T, strict=True):
+                np.maximum(found[column], terms, out=found[column])
+            return found.T
+
+        contributions = self._map(by_column, X, history, np.inf)
+        return Novelty(contributions.max(axis=1), contributions, self.columns)
 
     def invalid(self, X: Any, *, history: Any = None) -> Array:
         """Which rows need a reading that `validity` does not allow.
@@ -331,6 +369,32 @@ class Predictor(Record):
             If the shape is wrong, a reading is not finite, or a category is new.
         """
         return self._map(lambda table, _: np.zeros(len(table), bool), X, history, True)
+
+    def with_rules(self, text: str) -> Self:
+        """This model with other rules, such as its own text after an edit.
+
+        It keeps its columns, categories, dynamics, baseline and ranges. Its intervals stay those
+        of the old rules, and it no longer claims to be monotonic.
+
+        Parameters
+        ----------
+        text : str
+            As `system.describe` writes it, with the same inputs in the same order.
+
+        Returns
+        -------
+        Predictor
+
+        Raises
+        ------
+        ValueError
+            If the text cannot be read, or declares other inputs.
+        """
+        system, own = FuzzySystem.from_text(text), self.system
+        if system.input_labels != own.input_labels:
+            raise ValueError(f"the text must declare the inputs {', '.join(own.input_labels)}")
+        system = replace(system, input_names=own.input_names)
+        return replace(self, system=system, monotonic={}, warm_starts=())
 
     def screened(self, table: Array) -> Array:
         """The readings that `validity` allows.
@@ -409,7 +473,7 @@ class Predictor(Record):
         return half.ravel() if self.system.n_outputs == 1 else half
 
     def error_scale(self, inputs: Array) -> Array:
-        """The calibration's scale, widened beyond the training range.
+        """The calibration's scale, widened where a row is novel.
 
         Parameters
         ----------
@@ -425,37 +489,20 @@ class Predictor(Record):
             scale = self.calibration.scale(inputs)
         if self.training_range is not None:
             with np.errstate(over="ignore"):
-                scale *= 1 + WIDENING * self.excess(inputs).max(axis=1, keepdims=True)
+                scale *= 1 + WIDENING * (self.support_check.scores(inputs)[:, None] - 1).clip(0)
         return scale
 
-    def excess(self, inputs: Array) -> Array:
-        """How far each input is beyond its training range, as a share of that range.
+    @cached_property
+    def support_check(self) -> Any:
+        """The kernel for novelty. An unfitted system has only the ranges that it declares."""
+        is_known = self.training_range is not None or self.system.input_ranges is not None
+        support = self.support or Support.of_ranges(self.system.n_inputs)
+        return support.check(self.input_ranges[0] if is_known else None)
 
-        Parameters
-        ----------
-        inputs : (rows, inputs) array
-            From `encoding.inputs`, with no NaN.
-
-        Returns
-        -------
-        (rows, inputs) array
-        """
+    def _fitted_check(self) -> Any:
         if self.training_range is None:
             raise ValueError("this model has no training range, as it was not fitted to data")
-        least, most = self.training_range
-        span = np.where(most > least, most - least, np.maximum(np.abs(least), 1))
-        low, high = self.covered_range
-        with np.errstate(over="ignore"):
-            return np.maximum(np.maximum(low - inputs, inputs - high), 0) / span
-
-    @cached_property
-    def covered_range(self) -> Array:
-        """(2, inputs): the training range, or else the range that the variables declare, if any."""
-        if self.training_range is None and self.system.input_ranges is None:
-            return np.tile([[-np.inf], [np.inf]], self.system.n_inputs)
-        low, high = self.input_ranges[0]
-        slack = (low == high) * ROUNDING * np.maximum(np.abs(low), ROUNDING)
-        return np.array([low - slack, high + slack])
+        return self.support_check
 
     def remember(self, table: Array, earlier: Array | None = None) -> Array:
         """The last rows, as many as the lags and filters of the next row reach.

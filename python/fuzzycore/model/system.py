@@ -1,6 +1,6 @@
 """FuzzySystem: one model for type-1, interval type-2, general type-2 and interval type-3."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -269,10 +269,13 @@ class FuzzySystem(SystemFields):
         result = self._run(kernels.active.PREDICTION, rows, 1)[0][0]
         return float(result) if self.n_outputs == 1 else result
 
-    def type_reduce(self, X: Any, n_threads: int | None = None) -> tuple[Array, Array]:
+    def type_reduce(
+        self, X: Any, n_threads: int | None = None, *, level: int | None = None
+    ) -> tuple[Array, Array]:
         """The left and right end points of the type-reduced output, around the prediction.
 
-        They show the system's own vagueness. They are not a prediction interval.
+        For an interval system that the default solver has learned, they are a 90% prediction
+        interval. Otherwise they only show the system's own vagueness.
 
         Parameters
         ----------
@@ -280,6 +283,8 @@ class FuzzySystem(SystemFields):
             Named columns are matched by name.
         n_threads : int, optional
             Every processor if omitted. The result does not depend on it.
+        level : int, optional
+            The number of one of the `levels`, to have its end points in place of their mean.
 
         Returns
         -------
@@ -290,6 +295,13 @@ class FuzzySystem(SystemFields):
         ValueError
             If the shape is wrong, or an input is missing or not finite.
         """
+        if level is not None:
+            if self.levels is None:
+                raise ValueError("level is for a general type-2 or type-3 system, which has levels")
+            shrink = self.levels.shrink[checks.whole("level", level, 0, len(self.levels) - 1)]
+            return replace(self, levels=Levels(np.array([shrink]), np.ones(1))).type_reduce(
+                X, n_threads
+            )
         return self._run(kernels.active.BOUNDS, self._rows(X), n_threads)
 
     def firing(self, X: Any, n_threads: int | None = None) -> tuple[Array, Array]:
@@ -363,12 +375,21 @@ class FuzzySystem(SystemFields):
 
     @cached_property
     def _engine(self) -> Any:
+        """For predictions, which need no type reduction where the firings are crisp."""
+        if self.has_crisp_firings and self.is_interval:
+            return build_engine(replace(self, consequent_spreads=0))
+        return self._interval_engine
+
+    @cached_property
+    def _interval_engine(self) -> Any:
         return build_engine(self)
 
     @cached_property
     def _row_ns(self) -> float:
         """A rough time per row, to size the threads' work."""
-        stages = 1 + self.is_interval * (1 + 8 * (self.levels is not None))
+        stages = 1 + (not self.has_crisp_firings and self.is_interval) * (
+            1 + 8 * (self.levels is not None)
+        )
         if self.on_grid and self.output_sets:
             levels = len(self.levels) if self.levels and self.is_interval else 1
             return (self.n_rules + self.output_sets.points * self.n_outputs) * levels
@@ -385,8 +406,16 @@ class FuzzySystem(SystemFields):
     def _shares(self, x: Array) -> Array:
         return self._run(kernels.active.SHARES, self._rows(x[None]), 1)[1][0]
 
+    def _shares_of(self, X: Array) -> Array:
+        """(rows, rules): what each consequent is multiplied by, where the firings are crisp."""
+        if self.defuzzifier == "sum":
+            return self.firing(X, 1)[1]
+        shares = self._run(kernels.active.SHARES, self._rows(X), 1)[1]
+        return shares / shares.sum(axis=1, keepdims=True)
+
     def _run(self, answer: int, rows: Rows, n_threads: int | None) -> tuple[Array, Array]:
-        engine, is_firing = self._engine, answer >= kernels.active.FIRING
+        engine = self._interval_engine if answer == kernels.active.BOUNDS else self._engine
+        is_firing = answer >= kernels.active.FIRING
         first = np.empty((rows.count, self.n_rules if is_firing else self.n_outputs))
         second = first if answer == kernels.active.PREDICTION else np.empty_like(first)
 

@@ -40,6 +40,8 @@ class SensorPlan:
         ]
         self.validity = compile_check(validity)
         self.target_validity = compile_check([predictor.validity.targets[self.output]])
+        # The ranges are left to the screen, which judges readings before they are filtered.
+        self.support = predictor.support and predictor.support.check(None)
         self._plan_limits(settings)
         self._plan_history(predictor)
         self._plan_basis(predictor, warm)

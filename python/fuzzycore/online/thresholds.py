@@ -24,6 +24,7 @@ SCREEN = SimpleNamespace(
     run_rate=0.05,  # of the usual length of a run of equal readings
     outside=0.05,  # the share of its range beyond which an input is outside the training data
     extension=0.25,  # and by which that range grows past a reading that a measurement bears out
+    blamed_share=0.9,  # of a novel sample's score, from which an input is named
     plausible_jump=1,  # ranges from the last good reading, within which one is believed anywhere
     dropout_jump=0.25,  # and within which a 0 is
     replaced_count=30,  # samples with a bad or stuck reading, less those without, for an alarm

@@ -20,6 +20,7 @@ from ..estimators.training_rows import (
     read_rows,
     target_labels,
 )
+from ..learning.groups import groups_of
 from ..learning.problem import Progress
 from ..learning.randomness import read_seed
 from ..learning.splits import Fold, k_folds
@@ -296,7 +297,8 @@ def _splits(
     table: InputTable, usable: Array, folds: int, time_order: bool, seed: int
 ) -> list[Fold]:
     categories = table.values[:, np.isin(table.columns, list(table.categories))]
-    every = k_folds(usable, folds, time_order=time_order, seed=seed)
+    groups = None if time_order else groups_of(np.nan_to_num(table.values[usable]), None)
+    every = k_folds(usable, folds, time_order=time_order, seed=seed, groups=groups)
     splits = [fold for own in every if len((fold := own.with_known(categories)).test)]
     if not splits:
         raise ValueError("every held-out row has a category that the training rows lack")

@@ -26,6 +26,13 @@ def add_model(report: Report, model: Any) -> None:
     effects = Effects.of(model)
     predictor, shares = effects.predictor, effects.importances()
     if ranked := [int(at) for at in np.argsort(-shares, kind="stable") if shares[at] > 0]:
+        if predictor.baseline:
+            report.heading("The correction")
+            report.text(
+                f"The model corrects {predictor.baseline}. The next two sections show that "
+                f"correction alone, with {predictor.baseline} held still. Whatever an input does "
+                "through the physical model comes on top of what they show."
+            )
         _add_importances(report, predictor, shares, ranked[:MOST_PANELS])
         report.heading("The effect of each input")
         report.text(
@@ -39,7 +46,7 @@ def add_model(report: Report, model: Any) -> None:
             report, "The effect of {}", partial(_draw_effect, effects), ranked, share_y=True
         )
     _add_dynamics(report, predictor)
-    _add_rules(report, predictor)
+    _add_rules(report, effects)
 
 
 def _add_importances(report: Report, predictor: Predictor, shares: Array, shown: list[int]) -> None:
@@ -101,13 +108,13 @@ def _add_dynamics(report: Report, predictor: Predictor) -> None:
         _add_panels(report, "The response to a step in {}", draw, list(predictor.dynamics))
 
 
-def _add_rules(report: Report, predictor: Predictor) -> None:
-    system = predictor.system
+def _add_rules(report: Report, effects: Effects) -> None:
+    predictor, system = effects.predictor, effects.predictor.system
     report.heading("Rules")
     if predictor.baseline:
         report.text(f"The prediction is {predictor.baseline} minus the output of these rules.")
     if system.n_rules == 1 or (system.sets.names and system.n_rules <= MOST_WORDED):
-        _add_worded_rules(report, predictor)
+        _add_worded_rules(report, predictor, effects.rows)
     elif system.sets.names:
         names = plots.inputs_with_conditions(system)
         _add_panels(report, "The sets of {}", partial(plots.sets, predictor), names)
@@ -122,19 +129,25 @@ def _add_rules(report: Report, predictor: Predictor) -> None:
     report.preformatted("\n".join(lines), summary="The whole model as text")
 
 
-def _add_worded_rules(report: Report, predictor: Predictor) -> None:
+def _add_worded_rules(report: Report, predictor: Predictor, rows: Array) -> None:
     system = predictor.system
     if system.defuzzifier == "sum" and system.n_rules > 1:
         report.text(
             "The rules add up. Each contributes its value times the degree, from 0 to 1, to which "
             "its conditions hold. That degree is the product of the shaded grades beside the rule."
         )
-    base = disassemble(system)
+    base, firings = disassemble(system), system.firing(rows)[1]
+    values = system.consequents[:, 0] + (
+        0 if system.slopes is None else rows @ system.slopes[:, 0].T
+    )
+    usual = (firings * values).sum(axis=0) / np.maximum(firings.sum(axis=0), 1e-300)
     for at, rule in enumerate(base.rules):
         text = Writer(base, digits=4).rule(rule).replace("if true then", "always:", 1)
         title = f"Rule {at + 1}"
         if system.coverage is not None:
             title += f", for {system.coverage[at]:.{int(system.coverage[at] < 0.01)}%} of the rows"
+        if system.defuzzifier == "sum" and rule.conditions and usual[at]:
+            title += f": about {usual[at]:+.3g} where it holds"
         lines = [title, *text.replace(" then ", "\nthen ", 1).splitlines()]
         clauses = [own for own in rule.conditions if isinstance(own.value, str)][:3]
         with report.beside(lines, (5.4, 1.2)) as figure:

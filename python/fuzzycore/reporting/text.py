@@ -31,6 +31,19 @@ def text_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     )
 
 
+def prediction_facts(predictor: Any) -> list[str]:
+    """What holds of the prediction, and the text of the rules does not say."""
+    facts = [
+        f"the prediction never {'falls' if sign > 0 else 'rises'} when {name} rises"
+        for name, sign in predictor.monotonic.items()
+    ]
+    if predictor.baseline is not None:
+        facts.append(f"the prediction is {predictor.baseline} minus the output of these rules")
+    if predictor.bounds:
+        facts.append("the prediction is held from {:g} to {:g}".format(*predictor.bounds))
+    return [" ".join(fact.split()) for fact in facts]
+
+
 def dynamics_lines(predictor: Any, *, step_responses: bool = False) -> list[str]:
     """What `lags="auto"` found, if the predictor was fitted so: the summary, and then the table."""
     if predictor.dynamics is None or not predictor.filters:

@@ -30,8 +30,9 @@ def error_to_expect(holdouts: list[Holdout], predictor: Predictor) -> list[str]:
     own, target = rmse(estimates["fuzzy"], measured), predictor.targets[0]
     most = np.quantile(np.abs(estimates["fuzzy"] - measured), 0.9)
     lines = [
-        f"Expect an error in {target} of about {_short(own)} (RMSE). On {len(measured):,} {split} "
-        f"that were held out of the fit, nine predictions in ten were within {_short(most)}."
+        f"Expect an error in {target} of about {_short(own)} (RMSE). On the {len(measured):,} "
+        f"{split} that were held out of the fit, nine predictions in ten were within "
+        f"{_short(most)}."
     ]
     rivals = {"One constant value": np.full(len(measured), measured.mean())}
     rivals |= {RIVALS[name]: values for name, values in estimates.items() if name in RIVALS}
@@ -39,10 +40,10 @@ def error_to_expect(holdouts: list[Holdout], predictor: Predictor) -> list[str]:
     for other in (held for held in holdouts if held is not chosen and held.split == LAST_ROWS):
         if (error := rmse(other.estimates["fuzzy"], other.measured)) > 1.25 * own:
             linear = rmse(other.estimates["linear"], other.measured)
-            lines.append(
-                f"On the last rows of the table the error was {_short(error)}, and a linear fit's "
-                f"{_short(linear)}. Expect that instead if new rows will differ from the old ones "
-                "as those did."
+            lines[0] += (
+                f" But on the last rows of the table the error was {_short(error)}, and a linear "
+                f"fit's {_short(linear)}. Expect that instead if new rows will differ from the "
+                "old ones as those did."
             )
     return lines
 
@@ -82,7 +83,8 @@ def where_not_to_use(predictor: Predictor, importances: Array) -> list[str]:
             limits.append(f"{name} is below {ends[0]:.6g} or above {ends[1]:.6g}")
     if len(names) > MOST_NAMED:
         limits.append(f"one of {len(names) - MOST_NAMED:,} lesser inputs leaves its training range")
-    limits.append("the inputs are each familiar, but never occurred together")
+    if len(predictor.encoding.numbers) > 1:
+        limits.append("the inputs are each familiar, but never occurred together")
     if predictor.sampling:
         limits.append(f"the rows are not {duration(predictor.sampling.period)} apart")
     return limits

@@ -20,6 +20,8 @@ from .arguments import MAX_SEED, Progress, is_path, read_options
 
 OnRead = Callable[[list[Recording], list[str]], object]
 
+DOUBTS = ("novel", "noise", "clipped", "dead channel")
+
 
 @dataclass(frozen=True)
 class TrainDiagnoserResult:
@@ -266,8 +268,10 @@ def _verdict(found: Diagnosis, classes: list[str], windows: slice) -> dict[str, 
     if not usable.any():
         return {"bad_readings": bad, "status": "unusable", "membership": None, "fault": None}
     memberships = found.memberships[windows][usable].mean(axis=0)
-    common = (name for name in ("novel", "dead channel") if (status[usable] == name).mean() >= 0.5)
-    overall = next(common, "repaired" if bad else "ok")
+    doubts = {name: np.mean(status[usable] == name) for name in DOUBTS}
+    overall = "repaired" if bad else "ok"
+    if sum(doubts.values()) >= 0.5:
+        overall = max(doubts, key=doubts.__getitem__)
     greatest, fault = float(memberships.max().round(3)), classes[memberships.argmax()]
     return {"bad_readings": bad, "status": overall, "membership": greatest, "fault": fault}
 

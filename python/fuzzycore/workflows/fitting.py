@@ -14,10 +14,11 @@ from ..estimators.grey_box import GreyBoxRegressor
 from ..estimators.predictor_fit import find_dynamics
 from ..estimators.regressor import FuzzyRegressor
 from ..estimators.time_rows import TimeRows
-from ..estimators.training_rows import InputTable, read_inputs
+from ..estimators.training_rows import InputTable, read_groups, read_inputs
 from ..formats.atomic import PathLike
-from ..formats.spellings import as_strings
+from ..formats.spellings import as_names, as_strings
 from ..learning.effects import Effects
+from ..learning.groups import groups_of
 from ..learning.metrics import rmse
 from ..learning.splits import FEWEST_ROWS, holdout_fold
 from ..learning.time_order import has_wandering_inputs
@@ -114,7 +115,8 @@ class FitResult:
             page.table(list(self.errors), self.errors.itertuples(index=False))
         if self.advice:
             page.text(self.advice)
-        for split, measured, estimates in self.holdouts:
+        is_timed = bool(predictor.calibration and predictor.calibration.time_order)
+        for split, measured, estimates in self.holdouts[:: -1 if is_timed else 1]:
             sections.add_errors(page, measured, estimates["fuzzy"], target, f"the {split}")
         page.save(path)
 
@@ -131,6 +133,7 @@ def fit(
     increasing: Any = (),
     decreasing: Any = (),
     bounds: Any = None,
+    groups: str | None = None,
     time: str | None = None,
     lab: Any = None,
     lab_time: str | None = None,
@@ -165,6 +168,8 @@ def fit(
         The inputs with which the prediction may only rise, and those with which it may only fall.
     bounds : (low, high), optional
         No prediction passes them. None leaves an end open.
+    groups : str, optional
+        The column, such as a batch number, whose rows are held out together. It is no input.
     time : str, optional
         The column of time stamps, if it is not found by itself.
     lab : path, data frame or Table, optional
@@ -194,6 +199,8 @@ def fit(
         If a file cannot be read.
     """
     checks.whole("seed", seed, 0, MAX_SEED)
+    if groups:
+        options["exclude"] = (*as_names(options.get("exclude", ())), groups)
     read = read_for_training(data, target, baseline, **options)
     monotonic = _monotonic(increasing, decreasing, read[0].find)
     if model and (readable or monotonic):
@@ -201,7 +208,7 @@ def fit(
     found = process_rows(
         *read,
         lags,
-        by_itself=model is None,
+        by_itself=model is None and not groups,
         time=time,
         lab=lab,
         lab_time=lab_time,
@@ -213,20 +220,30 @@ def fit(
     final, (X, y, usable, notes) = make(), _training_data(found)
     validity, is_counted = found.rows.validity, bool(found.stamps and found.stamps.is_count)
     times = found.unused_stamps and found.unused_stamps.seconds[found.rows.y.index]
-    may_gain = found.lags is None and lags in (None, {}) and (times is None or is_rising(times))
+    labels = read[0].labels(groups)[found.rows.y.index] if groups else None
+    if groups and found.lags:
+        raise ValueError("rows with lags are held out in blocks, so leave --groups out")
+    given = read_groups(labels, np.ones(len(y)))
+    together = None if found.lags else groups_of(X.values, given)
+    may_gain = (
+        not groups
+        and found.lags is None
+        and lags in (None, {})
+        and (times is None or is_rising(times))
+    )
     del found, read
     pa.default_memory_pool().release_unused()  # the file's text, which Arrow would keep
     if on_start:
         on_start(notes)
 
     def fit_final(progress: Progress) -> None:
-        final.fit(X, y, progress=progress)
+        final.fit(X, y, groups=given, progress=progress)
 
     def fit_without(split: str, progress: Progress, **settings: Any) -> Holdout:
-        fold = holdout_fold(usable, time_order=split == LAST_ROWS, seed=seed)
+        fold = holdout_fold(usable, time_order=split == LAST_ROWS, seed=seed, groups=together)
         # Rows are held out by weight, so that the lags of the others stay in step.
         weights = np.isin(np.arange(len(y)), fold.train) * 1.0
-        own = make(calibrate=False, **settings).fit(X, y, weights, progress=progress)
+        own = make(calibrate=False, **settings).fit(X, y, weights, groups=given, progress=progress)
         return holdout(split, own.predictor_, X, y.to_numpy(), fold)
 
     splits = ("shuffled rows", LAST_ROWS) if len(usable) >= FEWEST_ROWS else ()

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ... import workflows
-from ...reporting.text import dynamics_lines, text_table
+from ...reporting.text import dynamics_lines, prediction_facts, text_table
 from ...workflows.outputs import check_outputs
 from .. import options
 from ..lag_options import lag_options
@@ -28,6 +28,7 @@ from ..terminal import echo_lines, progress_bar
 @click.option(
     "--bounds", metavar="LOW:HIGH", callback=parsed, help="Of the prediction; 0: is at least 0."
 )
+@click.option("--groups", metavar="COLUMN", help="Rows with one value of it are held out together.")
 @lag_options
 @options.seed
 @options.report
@@ -46,7 +47,8 @@ def fit(data: str, output: str, report: str | None, **settings: Any) -> None:
         result = workflows.fit(data, on_start=echo_lines, progress=progress, **settings)
     save(result.model, output)
     if settings["readable"]:
-        click.echo(f"\n{result.model.system_.describe(digits=4)}")
+        facts = [f"# {fact}" for fact in prediction_facts(result.model.predictor_)]
+        echo_lines(["", *facts, *result.model.system_.describe(digits=4).splitlines()])
     if result.holdouts:
         splits = result.errors.groupby(["split", "rows"], sort=False)["RMSE"]
         rows = [[f"{split} ({count:,})", *own] for (split, count), own in splits]

@@ -52,5 +52,8 @@ def predict(output: str, intervals: bool, coverage: float | None, **settings: An
     if errors := result.errors:
         table = text_table((errors.by or "", "rows", "mean error", "MAE", "RMSE"), errors.rows())
         text = f"Error of {errors.target} (predicted minus measured)\n{table}"
+        if judged := [(name, f"{share:.1%}", width) for name, share, width in errors.intervals()]:
+            table = text_table((errors.by or "", "coverage", "mean width"), judged)
+            text = f"The {100 * (errors.coverage or 0):g}% intervals\n{table}\n\n{text}"
         none = f"No row has both a prediction and a measured {errors.target}"
         click.echo(text if errors.sums else none, err=not to_file)

@@ -2,7 +2,7 @@
 
 import click
 
-from ...reporting.text import dynamics_lines
+from ...reporting.text import dynamics_lines, prediction_facts
 from ...workflows.outputs import check_outputs
 from .. import options
 
@@ -29,12 +29,7 @@ def show(model: str, exact: bool, plot: str | None, encoding: str | None) -> Non
     validity = (*predictor.validity.columns, *predictor.validity.targets)
     for name, own in zip((*predictor.columns, *predictor.targets), validity, strict=True):
         facts += [f"{name} {rule}" for rule in own.describe()]
-    if predictor.baseline is not None:
-        facts.append(f"the prediction is {predictor.baseline} minus the output of these rules")
-    for name, sign in predictor.monotonic.items():
-        facts.append(f"the prediction never {'falls' if sign > 0 else 'rises'} when {name} rises")
-    if predictor.bounds:
-        facts.append("the prediction is held from {:g} to {:g}".format(*predictor.bounds))
+    facts += prediction_facts(predictor)
     if predictor.sampling:
         facts.append(f"the rows must be {duration(predictor.sampling.period)} apart")
     for fact in facts:

@@ -10,7 +10,7 @@ from ...model.sets import FuzzySet
 from ...model.system import FuzzySystem
 from ...model.system_checks import require_sampled
 from ..atomic import PathLike
-from ..text import encoding_of
+from ..text import decoded
 from . import vocabulary
 from .syntax import Line, read_numbers, split_sections, unquote
 
@@ -46,21 +46,12 @@ def read_fis(
     """
     data = Path(path).read_bytes()
     try:
-        base = _rule_base(split_sections(_decoded(data, encoding)))
+        base = _rule_base(split_sections(decoded(data, encoding)))
         given = {"fallback": fallback} | ({} if points is None else {"points": points})
         system = FuzzySystem(**assemble(base._replace(settings=base.settings | given)))
         return system if isinstance(fallback, str) else require_sampled(system)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-
-
-def _decoded(data: bytes, encoding: str | None) -> str:
-    if (encoding := encoding or encoding_of(data)) is None:
-        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252; give its encoding")
-    try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except (LookupError, TypeError, UnicodeError) as error:
-        raise ValueError(f"it cannot be read with the encoding {encoding!r}: {error}") from None
 
 
 class _Section:

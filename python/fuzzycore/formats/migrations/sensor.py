@@ -39,7 +39,7 @@ def with_named_fields(arguments: dict[str, Any]) -> dict[str, Any]:
     columns, lines, row = len(model.columns), state.pop("lines"), state["row"]
     slopes, shares = (lines.shape[1] - 3 - 4 * columns) // 9, min(model.system.n_rules, 32)
     gates = _split(state.pop("watch"), _GATES)
-    gates |= _zeros("band.least band.most outliers.known doubt lasting confirmed")
+    gates |= _zeros("band.least band.most outliers.known doubt lasting confirmed novelty")
     gates |= _zeros("schedule.longest schedule.count")
     gates |= {
         "band.usual": gates["band.scale"],

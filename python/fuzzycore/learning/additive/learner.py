@@ -9,10 +9,10 @@ from scipy.optimize import nnls
 from ...model.checks import Array
 from ...model.system import FuzzySystem
 from ..augmentation import Augmenter
-from ..calibration import representative
 from ..distillation.blocked import committees_in_time_order
 from ..distillation.committee import Committee
 from ..distillation.default import shuffled_committees
+from ..groups import first_rows
 from ..metrics import rms
 from ..problem import HeldOut, Problem, Solution
 from ..selection import MOST_INPUTS, select_inputs
@@ -20,9 +20,9 @@ from ..splits import FEWEST_ROWS
 from ..start import Structure
 from ..time_order import looks_like_a_process
 from . import ramps
-from .naming import as_system
+from .naming import as_exceptions, as_system
 from .proposals import Size
-from .rules import AdditiveRules, Objective, Rows
+from .rules import AdditiveRules, Objective, Rows, Rule
 from .search import polished, search
 
 
@@ -44,7 +44,7 @@ FAR_BLENDS = 0.4  # fewer beyond 300 rows
 RIDGE = 8  # the prior precision of a coefficient, in standard units
 LEAST_RIDGE, LEAST_NOISE = 2e-6, 1e-6  # that single precision can resolve
 LEAST_GAIN = 2e-3  # of the squared error, however many rows there are
-COVERAGE = 0.9  # of the interval that an interval system's spreads give
+NOISE_PRICE = 4  # in terms, of a rule that is only there for its spread
 
 
 def learn(structure: Structure, problem: Problem, epochs: int | None) -> Solution:
@@ -76,10 +76,12 @@ def learn(structure: Structure, problem: Problem, epochs: int | None) -> Solutio
             direct = _without_teachers(taught, own, objective, noise, size, rounds // 3)
             model = direct if count >= ROWS_PER_TERM * direct.size or not teacher else model
 
+    model = as_exceptions(model)
     system = as_system(model, columns, structure.is_flag)
     held = _held_out(system, model, problem, own, teacher)
     if structure.is_interval:
-        system = _with_spreads(replace(system, levels=structure.levels), problem, held)
+        model = _with_noise_rules(model, own.X[held.rows], np.abs(held.errors[:, 0]), size)
+        system = replace(as_system(model, columns, structure.is_flag), levels=structure.levels)
     return Solution(system, [problem.target_std(), problem.error(system)], held)
 
 
@@ -143,9 +145,13 @@ def _labelled(problem: Problem, teacher: Committee | None) -> tuple[Array, Array
         y = teacher.predict(X)
     if not teacher or not (count := min(MOST_BLENDS, SEARCH_ROWS - len(X))):
         return X, y, weights
-    blends = Augmenter(X, problem.rng).interpolate(count, FAR_BLENDS * min(1, 300 / len(X)))
+    blends = Augmenter(part.one_of_each_group(), problem.rng).interpolate(
+        count, FAR_BLENDS * min(1, 300 / len(X))
+    )
     blends = blends.clip(X.min(axis=0), X.max(axis=0))
-    shares = weights[np.arange(count) % len(X)] * min(BLENDS_WEIGHT / count, 1)
+    shares = np.resize(weights[first_rows(part.groups, len(X))], count) * min(
+        BLENDS_WEIGHT / count, 1
+    )
     return np.vstack([X, blends]), np.r_[y, teacher.predict(blends)], np.r_[weights, shares]
 
 
@@ -167,14 +173,29 @@ def _held_out(
     return held._replace(errors=errors * max(_optimism(model, len(every)) ** 0.5, min(least, 2)))
 
 
-def _with_spreads(system: FuzzySystem, problem: Problem, held: HeldOut) -> FuzzySystem:
-    """Consequents as wide as the errors where each rule fires. The prediction stays as it is."""
-    sizes, roots = np.abs(held.errors[:, 0]), np.sqrt(held.weights)
-    firings = system.firing(problem.X[held.rows], 1)[1]
-    usual = np.average(sizes, weights=held.weights) + 1e-9
-    spreads = nnls(firings * roots[:, None], (sizes - usual / 4) * roots)[0]
-    spreads[0] += usual / 4  # the first rule always fires
-    scores = representative((sizes / (firings @ spreads))[:, None], held.weights)
-    shrink = system.levels.shrink @ system.levels.weights if system.levels else 1
-    factor = max(np.quantile(scores, COVERAGE), 1e-3) / (shrink or 1)
-    return replace(system, consequent_spreads=factor * spreads[:, None])
+def _with_noise_rules(model: AdditiveRules, X: Array, sizes: Array, size: Size) -> AdditiveRules:
+    """With a rule for a region where the errors' `sizes` are greater, to bear a spread there."""
+    rows = Rows(
+        X,
+        sizes,
+        np.ones(len(X)),
+        Objective(0 * model.rows.directions, 1e-6, 0, False, model.rows.is_smooth),
+    )
+    inputs, ends, _ = rows.first_ramps
+    inputs, ends = np.r_[model.inputs, inputs], np.vstack([model.ends, ends])
+    grades = ramps.grades(ramps.positions(rows.X[inputs], ends), smooth=rows.is_smooth) * rows.roots
+    firings = AdditiveRules(rows, model.rules, model.inputs, model.ends).firings
+    unexplained = nnls(firings.T, rows.y)[1]
+    if len(model.rules) >= size.rules or model.size + 2 > size.terms:
+        return model
+    found = [
+        (nnls(np.vstack([firings, own]).T, rows.y)[1], ramp, rises)
+        for ramp, grade in enumerate(grades)
+        for rises, own in ((False, rows.roots - grade), (True, grade))
+    ]
+    for error, ramp, rises in sorted(found):
+        if error**2 < unexplained**2 * (1 - NOISE_PRICE * _criterion(len(X))):
+            more = AdditiveRules(model.rows, [*model.rules, Rule(((ramp, rises),))], inputs, ends)
+            if more.cost < np.inf:
+                return more
+    return model

@@ -16,6 +16,7 @@ from .search import with_flipped
 DIGITS = 4
 STEPS = 10  # at least, across a ramp, on the grid that its ends are rounded to
 SAME = 0.25  # of the price of a term: two models that differ by less are as good as each other
+MOST_ROWS = 0.7  # that are low or high; more are only "not" the other
 STRAIGHT, SMOOTH = ("falling", "rising", "trapezoid"), ("z_curve", "s_curve", "pi_curve")
 YES_AND_NO = {"low": "no", "high": "yes"}
 
@@ -25,7 +26,6 @@ def as_system(model: AdditiveRules, columns: Array, is_flag: Array) -> FuzzySyst
 
     The model's inputs are these `columns` of the system's, and `is_flag` marks those of 0 and 1.
     """
-    model = _as_exceptions(model)
     names = [f"x{at}" for at in range(len(is_flag))]
     words = _Words(model, is_flag[columns])
     roots = model.rows.roots
@@ -49,7 +49,7 @@ def as_system(model: AdditiveRules, columns: Array, is_flag: Array) -> FuzzySyst
     return replace(FuzzySystem(**fields), input_names=None, output_names=None, coverage=coverage)
 
 
-def _as_exceptions(model: AdditiveRules) -> AdditiveRules:
+def as_exceptions(model: AdditiveRules) -> AdditiveRules:
     """Where the opposite condition does as well, a rule takes the one that fewer rows meet."""
     allowed = model.cost + SAME * model.rows.price
     for at, rule in enumerate(model.rules):
@@ -68,17 +68,21 @@ class _Words:
         self.shapes = SMOOTH if model.rows.is_smooth else STRAIGHT
         self.names: dict[Condition, str] = {}
         self.used: list[dict[str, FuzzySet]] = [{} for _ in is_flag]
-        is_low = model.grades[True] @ model.rows.roots**2 > 0.5  # most rows lie above the ramp
+        self.above = model.grades[True] @ model.rows.roots**2  # the share of the rows, by ramp
         for at in np.unique(model.inputs) if model.rows.is_named else ():
             own = sorted(
                 np.flatnonzero(model.inputs == at).tolist(), key=lambda k: model.ends[k].sum()
             )
             counts = ramps.falling_counts(model.ends[own].tolist(), *model.rows.ranges[at])
-            self.names |= self._named(own, counts[np.abs(counts - is_low[own].sum()).argmin()])
+            self.names |= self._named(
+                own, counts[np.abs(counts - np.sum(self.above[own] > 0.5)).argmin()]
+            )
 
     def _named(self, own: list[int], falling: int) -> dict[Condition, str]:
-        """Where all the ramps lie on one side, the innermost also serves the other."""
-        lows, highs = own[:falling] or own[:1], own[falling:] or own[-1:]
+        """Where all the ramps lie on one side, the innermost may also serve the other."""
+        lows, highs, is_flag = own[:falling], own[falling:], self.is_flag[self.model.inputs[own[0]]]
+        lows = lows or own[: int(is_flag or 1 - self.above[own[0]] < MOST_ROWS)]
+        highs = highs or own[-1:] * int(is_flag or self.above[own[-1]] < MOST_ROWS)
         names = {
             (int(k), False): word for k, word in zip(lows[::-1], ramps.LOW[::-1], strict=False)
         }

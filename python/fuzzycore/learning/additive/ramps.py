@@ -1,8 +1,10 @@
 """The sets of additive rules. Each is a ramp, straight or smooth, taken as rising or as falling.
 
 `ends` are (ramps, 2): where each starts and stops, in standard units. To bear the names in `LOW`
-and `HIGH`, the ramps of one input must be few, nested and distinct.
+and `HIGH`, the ramps of one input must be few, in order and distinct.
 """
+
+from itertools import pairwise
 
 import numpy as np
 
@@ -63,13 +65,14 @@ def within(ends: Array, ranges: Array) -> Array:
 def falling_counts(ends: list[list[float]], low: float, high: float) -> list[int]:
     """How many of one input's ramps may be the falling sets, in the order of their middles."""
     ends = sorted(ends, key=sum)
+    if any(a[0] > b[0] or a[1] > b[1] for a, b in pairwise(ends)):
+        return []
 
-    def is_nested(pair: list[list[float]], edge: float) -> bool:
+    def is_distinct(pair: list[list[float]], edge: float) -> bool:
         if len(pair) < 2:
             return True
         areas = sorted(abs(sum(own) / 2 - edge) for own in pair)
-        in_order = pair[0][0] <= pair[1][0] and pair[0][1] <= pair[1][1]
-        return in_order and areas[0] <= MOST_ALIKE * areas[1]
+        return areas[0] <= MOST_ALIKE * areas[1]
 
     counts = range(max(len(ends) - len(HIGH), 0), min(len(ends), len(LOW)) + 1)
-    return [k for k in counts if is_nested(ends[:k], low) and is_nested(ends[k:], high)]
+    return [k for k in counts if is_distinct(ends[:k], low) and is_distinct(ends[k:], high)]

@@ -62,13 +62,13 @@ class Rows:
 
     def allows(self, at: int, ends: list[list[float]]) -> bool:
         """Whether one input may have all these ramps."""
-        is_free = not self.is_named or len(ends) < 3
+        is_free = not self.is_named or len(ends) < 2
         return is_free or bool(ramps.falling_counts(ends, *self.ranges[at]))
 
     def refuses(self, inputs: Array, ends: Array) -> Array:
         """Which ramps are on an input that may not have them all."""
         mask = np.zeros(len(inputs), bool)
-        for at in np.flatnonzero(np.bincount(inputs) > 2).tolist() if self.is_named else ():
+        for at in np.flatnonzero(np.bincount(inputs) > 1).tolist() if self.is_named else ():
             mask[inputs == at] = not self.allows(at, ends[inputs == at].tolist())
         return mask
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.checks import Array
+from ..groups import together
 from ..metrics import rms
 from ..problem import HeldOut, Problem
 from ..splits import leading_folds
@@ -54,7 +55,7 @@ def validate_teacher(teacher: Teacher, problem: Problem, rivals: list[Member]) -
 
     Each repeat shuffles the rows afresh, and a row's errors are averaged as the fits will be.
     """
-    folds = leading_folds(len(problem.X), HELD_ROWS, teacher.folds)
+    folds = leading_folds(len(problem.X), HELD_ROWS, teacher.folds, problem.groups)
     parts = [cross_validate(teacher.fit, problem, folds[:1])]
     first = parts[0][0]
     rivals_errors = (rms(rival.held.errors[: len(first.rows)], first.weights) for rival in rivals)
@@ -63,8 +64,9 @@ def validate_teacher(teacher: Teacher, problem: Problem, rivals: list[Member]) -
         return None
     parts += [cross_validate(teacher.fit, problem, [fold]) for fold in folds[1:]]
     for _ in range(teacher.repeats - 1):
-        order = problem.rng.permutation(len(problem.X))
-        parts.append(cross_validate(teacher.fit, problem, [fold.among(order) for fold in folds]))
+        order = together(problem.rng.permutation(len(problem.X)), problem.groups)
+        again = leading_folds(len(order), HELD_ROWS, teacher.folds, problem.take(order).groups)
+        parts.append(cross_validate(teacher.fit, problem, [fold.among(order) for fold in again]))
     errors, rows = np.zeros_like(problem.Y), np.concatenate([fold.test for fold in folds])
     for held, _ in parts:
         errors[held.rows] += held.errors * (1 + teacher.optimism) / teacher.repeats

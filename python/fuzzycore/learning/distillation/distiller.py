@@ -35,7 +35,7 @@ STEPS = 45_000
 KERNEL_STEPS = 1500
 POLISH_WORK = 5e10  # floating-point operations
 POLISH_EPOCHS = 25
-SPREADS = (1, 0.3, 0.1, 0.03)  # the sizes that are tried for an interval system's
+SPREAD = 0.1  # of the usual size, for an interval system whose footprint is not learned
 
 
 class Distiller:
@@ -47,7 +47,10 @@ class Distiller:
     def __init__(self, problem: Problem, committees: list[Committee], epochs: int | None) -> None:
         self.problem, self.committees = problem, committees
         rows, most = len(problem.X), MOST_VALUES // problem.X.shape[1]
-        augmenter, far = Augmenter(problem.X, problem.rng), FAR_BLENDS * min(1, 1000 / rows)
+        augmenter, far = (
+            Augmenter(problem.one_of_each_group(), problem.rng),
+            FAR_BLENDS * min(1, 1000 / rows),
+        )
         count = min(BLENDS_PER_ROW * rows, int(MOST_BLENDS * self.share_of_effort), most)
         real, blends = problem.X[:most], augmenter.interpolate(count, far)
         beyond = augmenter.extrapolate(int(EXTRAPOLATED * len(blends)))
@@ -132,17 +135,12 @@ class Distiller:
         return min(system, found.system, key=self.gap)
 
     def finish(self, type1: FuzzySystem, structure: Structure) -> FuzzySystem:
-        """The kind that is wanted, with the widest spreads and fewest terms that stay close."""
-        allowed = 1.05 * self.gap(type1) + 0.5
-        for size in SPREADS:
-            system = structure.with_footprint(type1, size)
-            if self.gap(system) <= allowed:
-                break
-        else:
+        """The kind that is wanted, with the fewest terms that stay close."""
+        system = structure.with_footprint(type1, SPREAD)
+        if self.gap(system) > 1.05 * self.gap(type1) + 0.5:
             steps = min(KERNEL_STEPS * self.effort * min(1, 600 / system.rules.size), self.limit)
-            start = structure.with_footprint(type1, SPREADS[1])
             tuned = adam(
-                start,
+                system,
                 self.training,
                 int(steps),
                 rate=0.02,
@@ -167,4 +165,5 @@ class Distiller:
 
     def _labelled(self, X: Array) -> Problem:
         Y = np.column_stack([committee.predict(X) for committee in self.committees])
-        return replace(self.problem, X=X, Y=Y, weights=np.ones(len(X)), times=np.arange(len(X)))
+        weights, times = np.ones(len(X)), np.arange(len(X))
+        return replace(self.problem, X=X, Y=Y, weights=weights, times=times, groups=None)

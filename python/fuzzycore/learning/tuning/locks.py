@@ -52,10 +52,12 @@ def read_locks(locked: Any, system: FuzzySystem) -> Locks:
     for item in () if locked is None else [locked] if is_one else locked:
         key = f"rule {item}" if isinstance(item, Integral) else str(item)
         if key not in parts or key.endswith("."):
-            close = difflib.get_close_matches(key, [own for own in parts if own[-1] != "."], n=1)
+            names = [own for own in parts if own[-1] != "." and not own.startswith("rule ")]
+            close = difflib.get_close_matches(key, names, n=1)
+            usual = f"write 'x', 'x.low', or 'rule 1' to 'rule {system.n_rules}'"
             raise ValueError(
                 f"locked names {item!r}, which is no variable, set or rule of init; "
-                + (f"did you mean {close[0]!r}?" if close else "write 'x', 'x.low' or 'rule 1'")
+                + (f"did you mean {close[0]!r}?" if close else usual)
             )
         for mask, place in parts[key]:
             mask[place] = True

@@ -47,7 +47,10 @@ class Tuner(NamedTuple):
                 f"no rule of init fires for row {problem.times[unfired].min()} of X, "
                 "so it cannot learn from that row; widen its sets or leave such rows out"
             )
-        if self.settings.keeps_meaning or start.defuzzifier == "sum":
+        if init.input_ranges is not None and init.sets.names:
+            _require_overlap(init, X)
+        has_words = bool(start.output_sets and start.output_sets.sets.names)
+        if self.settings.keeps_meaning or start.defuzzifier == "sum" or has_words:
             system, curve = self._within_limits(start, problem, rows, locks)
         else:
             system, curve, _ = self._freely(start, problem)
@@ -97,6 +100,16 @@ class Tuner(NamedTuple):
             limits, point, rows, self.outputs.scale, settings.max_epochs
         )
         return limits.system_at(point), [*curve, *more]
+
+
+def _require_overlap(system: FuzzySystem, X: Array) -> None:
+    rows = zip(system.input_labels, system.plotted_ranges, X.T, strict=True)
+    for name, (low, high), x in rows:
+        if x.max() < low - 1e-9 * (high - low) or x.min() > high + 1e-9 * (high - low):
+            raise ValueError(
+                f"{name} runs from {x.min():.6g} to {x.max():.6g} in X, but init declares it from "
+                f"{low:.6g} to {high:.6g}; check its units"
+            )
 
 
 def _ranges(system: FuzzySystem, X: Array) -> Array:

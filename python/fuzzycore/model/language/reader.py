@@ -52,6 +52,8 @@ def read_text(text: str) -> dict[str, Any]:
         elif (key := words.name("a declaration", [*variables, *SETTINGS])) in variables:
             sets = {}
             variables[key].append(_variable(words, sets, key))
+        elif key in settings:
+            words.fail(f"{key} is set twice")
         else:
             settings[key] = _setting(words, key)
         words.finish()

@@ -22,6 +22,7 @@ def describe(system: SystemFields, digits: int | None = None) -> str:
         if value is not None and (key != "tconorm" or system.is_or is not None):
             own = Writer(base, None) if key in BOUNDS else writer  # rounding would loosen them
             lines.append(f"{key} {own.setting(value)}")
+            lines[-1] += "  # the rules add up" * (key == "defuzzifier" and value == "sum")
     for kind, variables in (("input", base.inputs), ("output", base.outputs)):
         for variable in variables:
             lines.append(f"{kind} {writer.variable(variable)}")

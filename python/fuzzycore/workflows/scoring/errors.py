@@ -33,8 +33,11 @@ class ErrorSums:
     time : str or None
     counts_held_once : bool
         Whether a measurement that is held over several rows counts at its first alone.
+    coverage : float or None
+        Of the intervals that are judged, if the model has any.
     sums : dict of array
-        By group, the count and the sums of the errors, their sizes and their squares.
+        By group, the count and the sums of the errors, their sizes and their squares, and then
+        how many measurements the intervals held and the sum of their widths.
     """
 
     target: str
@@ -43,6 +46,7 @@ class ErrorSums:
     by: str | None = None
     time: str | None = None
     counts_held_once: bool = False
+    coverage: float | None = None
     sums: dict[str, Array] = field(default_factory=dict)
 
     def add(self, table: Table, results: dict[str, Any]) -> None:
@@ -54,7 +58,11 @@ class ErrorSums:
         labels, groups = self._groups(table)
         known = ~np.isnan(errors)
         errors, groups = errors[known], groups[known]
-        terms = (None, errors, np.abs(errors), errors**2)
+        terms = [None, errors, np.abs(errors), errors**2]
+        if self.coverage is not None:
+            ending, y = self.result.removeprefix("prediction"), measured[known]
+            low, high = (results[end + ending].to_numpy()[known] for end in ("low", "high"))
+            terms += [(low <= y) & (y <= high), high - low]
         sums = np.array([np.bincount(groups, term, len(labels)) for term in terms], float).T
         for label, own in zip(labels, sums, strict=True):
             self.merge({label or NONE: own} if own[0] else {})
@@ -79,14 +87,27 @@ class ErrorSums:
 
     def rows(self) -> list[tuple[str, int, float, float, float]]:
         """The label, count, mean error, MAE and RMSE of each group, and last for all the rows."""
+        return [
+            (name, int(n), e / n, a / n, (s / n) ** 0.5)
+            for name, (n, e, a, s, *_) in self._sorted()
+        ]
 
+    def intervals(self) -> list[tuple[str, float, float]]:
+        """In the same order, the label, the coverage and the mean width; or nothing."""
+        return [
+            (name, own[4] / own[0], own[5] / own[0])
+            for name, own in self._sorted()
+            if self.coverage
+        ]
+
+    def _sorted(self) -> list[tuple[str, Array]]:
         def order(label: str) -> tuple[float, str]:
             return (float(label) if label.replace(".", "", 1).isdecimal() else np.inf), label
 
         groups = [(label, self.sums[label]) for label in sorted(self.sums, key=order)]
         if self.by and groups:
             groups.append((ALL, np.sum(list(self.sums.values()), axis=0)))
-        return [(name, int(n), e / n, a / n, (s / n) ** 0.5) for name, (n, e, a, s) in groups]
+        return groups
 
 
 def _time_column(table: Table) -> str:

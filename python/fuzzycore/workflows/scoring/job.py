@@ -76,9 +76,9 @@ class ScoringJob:
                 raise ValueError(f"--target must be one of the outputs {', '.join(targets)}")
             result += f"_{self.target}"
         validity = self.predictor.validity.targets[len(targets) > 1 and targets.index(self.target)]
-        return ErrorSums(
-            self.target, validity, result, self.by, self.time, self.predictor.is_sequential
-        )
+        coverage = self.coverage or (0.9 if self.predictor.calibration else None)
+        grouping = self.by, self.time, self.predictor.is_sequential
+        return ErrorSums(self.target, validity, result, *grouping, coverage)
 
     def writer(self, output: str | None, kind: str | None = None) -> Any:
         numbers = [c for c in self.predictor.columns if c not in self.predictor.categories]

@@ -16,6 +16,7 @@ from ...model.checks import Array
 from ...model.history import History
 from ...model.no_rule import NoRuleWarning
 from ...model.sampling import duration
+from ...model.support import CAUSES, blamed
 from ...model.validity import FAULTS, ColumnValidity
 from .grid_times import GridTimes
 from .job import ScoreResult, ScoringJob
@@ -63,8 +64,12 @@ class Scorer:
         self.result = ScoreResult(job.error_sums())
         targets = predictor.targets
         endings = [""] if len(targets) == 1 else [f"_{name}" for name in targets]
-        stems = ["prediction"] if coverage is None else ["low", "high", "prediction"]
-        self.added = ["status", *(stem + ending for stem in stems for ending in endings)]
+        # Intervals are judged against measurements, even if they are not written.
+        self._coverage = self.result.errors.coverage if self.result.errors else coverage
+        points = [f"prediction{ending}" for ending in endings]
+        ends = [stem + ending for stem in ("low", "high") for ending in endings]
+        self._computed = ["status", *ends * (self._coverage is not None), *points]
+        self.added = ["status", *ends * (coverage is not None), *points]
 
     def values(self, table: Table, statuses: RowStatuses | None = None) -> Array:
         """The model's columns as `Predictor.encoding` has them, with NaN for an unusable cell."""
@@ -116,10 +121,10 @@ class Scorer:
             for at in range(0, max(len(table), 1), step)
         ]
         columns = map(pa.chunked_array, zip(*blocks, strict=True))
-        results = dict(zip(self.added, columns, strict=True))
+        results = dict(zip(self._computed, columns, strict=True))
         if self.result.errors:
             self.result.errors.add(table, results)
-        return results
+        return {name: results[name] for name in self.added}
 
     def _score_block(self, table: Table, seconds: Array | None) -> list[Any]:
         predictor, statuses = self.predictor, RowStatuses(len(table))
@@ -149,20 +154,15 @@ class Scorer:
         statuses.mark(unanswered.all(axis=1), "no rule fires")
         for name, rows in zip(predictor.targets, unanswered.T, strict=True):
             statuses.mark(rows, f"no rule fires for {name}")
-        outside = (
-            "outside its range" if predictor.training_range is None else "outside training range"
-        )
-        for source, line, low, high in zip(
-            predictor.encoding.sources, inputs.T, *predictor.covered_range, strict=True
-        ):
-            statuses.mark((line < low) | (line > high), f"{outside}: {source.name}")
+        self._mark_novel(inputs, statuses)
 
         results = [predicted]
-        if (coverage := self.job.coverage) is not None:
+        if (coverage := self._coverage) is not None:
             half = np.full(shape, np.nan)
             half[good] = predictor.half_width(inputs[good], coverage).reshape(-1, shape[1])
             with np.errstate(invalid="ignore"):
-                results = [predicted - half, predicted + half, predicted]
+                ends = (np.clip(predicted + own, *predictor.output_bounds) for own in (-half, half))
+                results = [*ends, predicted]
         self.result.statuses += statuses.counts()
         self.result.scored += len(table) - int(unanswered.all(axis=1).sum())
         return [
@@ -173,6 +173,16 @@ class Scorer:
                 for line, empty in zip(result.T, unanswered.T, strict=True)
             ),
         ]
+
+    def _mark_novel(self, inputs: Array, statuses: RowStatuses) -> None:
+        check, sources = self.predictor.support_check, self.predictor.encoding.sources
+        rows = np.flatnonzero((check.scores(inputs) > 1) & (statuses.codes == 0))
+        causes, blames = blamed(check.terms(inputs[rows]))
+        found, numbers = np.unique(causes * len(sources) + blames, return_inverse=True)
+        statuses.codes[rows] = len(statuses.texts) + numbers
+        for cause, at in (divmod(own, len(sources)) for own in found.tolist()):
+            text = "outside its range" if self.predictor.training_range is None else CAUSES[cause]
+            statuses.texts.append(f"{text}: {sources[at].name}")
 
 
 def with_results(cells: Any, results: dict[str, Any]) -> Any:
