@@ -1,6 +1,6 @@
 """The default solver's figures in docs/learning.md: python bench/accuracy.py PART [FOLDER].
 
-PART is regression, intervals or scale, and FOLDER holds the public data (../shared/data).
+PART is regression or scale, and FOLDER holds the public data (../shared/data).
 """
 
 import resource
@@ -36,12 +36,12 @@ def trial(X, y, train, test, seed):
     }
 
 
-def shuffled(folder, seeds, vary_split):
+def shuffled(folder, seeds):
     found = {}
     for name, best in BEST.items():
         data = pd.read_csv(folder / f"{name}.csv").to_numpy(float)
         for seed in seeds:
-            order = np.random.default_rng(seed * vary_split).permutation(len(data))
+            order = np.random.default_rng(0).permutation(len(data))
             held = np.arange(len(data)) % 5 == 4
             # Odd seeds leave the training rows in the file's order.
             train = np.sort(order[~held]) if seed % 2 else order[~held]
@@ -51,13 +51,8 @@ def shuffled(folder, seeds, vary_split):
 
 
 def regression(folder):
-    table = shuffled(folder, range(5), vary_split=False)
+    table = shuffled(folder, range(5))
     return table, np.exp(np.log(table["ratio"]).groupby(level=1).mean())
-
-
-def intervals(folder):
-    table = shuffled(folder, range(1, 5), vary_split=True)
-    return table, table.groupby(level=0).mean()
 
 
 def scale(folder):
@@ -80,7 +75,7 @@ def rivals(X, y, train, test):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (regression, intervals, scale)}
+    parts = {part.__name__: part for part in (regression, scale)}
     folder = Path(sys.argv[2]) if sys.argv[2:] else Path(__file__).parents[2] / "shared" / "data"
     for table in parts[sys.argv[1]](folder):
         print(table.round(3).to_string())

@@ -17,7 +17,8 @@ from sklearn.model_selection import GroupKFold
 
 import fuzzycore as fz
 
-TABLES = ["concrete", "airfoil", "yacht", "power_plant", "auto_mpg", "crossed_barrel", "steel_strength", "wine_red", "kin8nm_simulated"]
+TABLES = ["concrete", "airfoil", "yacht", "power_plant", "auto_mpg", "crossed_barrel"]
+TABLES += ["steel_strength", "wine_red", "kin8nm_simulated"]
 MISSES = 0.1
 
 

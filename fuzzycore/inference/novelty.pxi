@@ -26,19 +26,20 @@ cdef class SupportCheck:
             centre=doubles(a.centres), precision=doubles(a.precisions), off_axes=a.off_axes,
         )
 
-    cdef int require_width(self, const double[:, :] X) except -1:
+    cdef int view(self, const double[:, :] X, Matrix* matrix) except -1:
         if X.shape[1] != self.support.inputs:
             raise ValueError(f"the rows have {X.shape[1]} inputs, not {self.support.inputs}")
+        matrix[0] = matrix_of(X)
         return 0
 
     def scores(self, const double[:, :] X):
         """(rows,). A row that lacks a value has an arbitrary score."""
         cdef const Support* s = &self.support
-        self.require_width(X)
-        cdef Matrix matrix = matrix_of(X)
+        cdef Matrix matrix
         cdef Py_ssize_t start = 0, rows = X.shape[0]
         cdef list owner = []
         cdef double* x = reserve(owner, BLOCK * (s.inputs + support_scratch(s)))
+        self.view(X, &matrix)
         found = np.empty(rows + BLOCK)
         cdef double* scores = doubles(found)
         with nogil:
@@ -51,11 +52,11 @@ cdef class SupportCheck:
     def terms(self, const double[:, :] X):
         """(rows, causes, inputs)"""
         cdef const Support* s = &self.support
-        self.require_width(X)
-        cdef Matrix matrix = matrix_of(X)
+        cdef Matrix matrix
         cdef Py_ssize_t row
         cdef list owner = []
         cdef double* x = reserve(owner, s.inputs + support_scratch(s))
+        self.view(X, &matrix)
         found = np.empty((X.shape[0], CAUSES, s.inputs))
         cdef double* terms = doubles(found)
         with nogil:

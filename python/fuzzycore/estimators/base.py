@@ -112,7 +112,7 @@ class PredictorRegressor(RegressorMixin, BaseEstimator):
         ValueError
             If `X` lacks a column, or holds NaN, infinity or a category that training did not see.
         """
-        return self._fitted().outside(X, margin, history=history)
+        return self._fitted().outside(X, margin, history=history, n_threads=self._n_threads())
 
     def novelty(self, X: Any, *, history: Any = None) -> Novelty:
         """Score how unlike the training rows each row is, and tell which columns make it so.

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..learning.effects import Effects
+from ..model.batches import map_rows
 from ..model.checks import Array
 from ..model.encoding import is_named
 from ..model.explanation import Explanation
@@ -21,7 +22,7 @@ def explain_row(model: Any, x: Any, top: int, history: Any) -> Explanation:
         seen.append((table, inputs))
         return np.zeros(len(table))
 
-    if len(answered := predictor._map(keep, X, history, np.inf)) != 1:
+    if len(answered := map_rows(predictor, keep, X, history, np.inf)) != 1:
         raise ValueError(f"x must be one row, not {len(answered)}; give earlier ones as history")
     if answered[0]:
         raise ValueError("x needs a reading that is not valid, so it has no prediction to explain")

@@ -1,33 +1,29 @@
 """A fitted system with the facts about its data that running it needs."""
 
-import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 
 from .. import kernels
 from . import checks
+from .batches import InvalidReading, ValidRows, map_rows
 from .calibration import Calibration
 from .checks import Array
 from .dynamics import Dynamics
 from .encoding import Encoding
 from .filters import Filter
-from .history import History
 from .record import Record
-from .rows import Rows
 from .sampling import Sampling
 from .support import Novelty, Support
 from .system import FuzzySystem
+from .threads import over_rows
 from .validity import (
-    FAULTS,
     UNKNOWN_RANGE,
     ColumnValidity,
     Validity,
-    WildValueWarning,
     read_limits,
 )
 from .warm_start import WarmStart
@@ -257,10 +253,12 @@ class Predictor(Record):
             check, system = self.validity.check, self.system
             if type(X) is np.ndarray and X.size < FEW_VALUES and check.passes(X):
                 return system.predict(X, n_threads)
-            with suppress(_InvalidReading):
-                rows = _ValidRows(X, system.n_inputs, system.input_names, check)
+            with suppress(InvalidReading):
+                rows = ValidRows(X, system.n_inputs, system.input_names, check)
                 return system._run(kernels.active.PREDICTION, rows, n_threads)[0]
-        return self._map(lambda table, inputs: self.output(table, inputs, n_threads), X, history)
+        return map_rows(
+            self, lambda table, inputs: self.output(table, inputs, n_threads), X, history
+        )
 
     def predict_interval(
         self, X: Any, coverage: float = 0.9, n_threads: int | None = None, *, history: Any = None
@@ -287,14 +285,16 @@ class Predictor(Record):
         ValueError
             As `predict` does, or if the model has no calibration.
         """
-        half = self._map(lambda _, inputs: self.half_width(inputs, coverage), X, history, 0.0)
+        half = map_rows(self, lambda _, inputs: self.half_width(inputs, coverage), X, history, 0.0)
         middle = self.predict(X, n_threads, history=history)
         low, high = middle - half, np.add(middle, half, out=half)
         if np.isfinite(self.output_bounds).any():
             low, high = (end.clip(*self.output_bounds, out=end) for end in (low, high))
         return low, high
 
-    def outside(self, X: Any, margin: float = 0.0, *, history: Any = None) -> Array:
+    def outside(
+        self, X: Any, margin: float = 0.0, *, history: Any = None, n_threads: int | None = None
+    ) -> Array:
         """Which rows are unlike the training rows, or need a reading that is invalid.
 
         Parameters
@@ -305,6 +305,8 @@ class Predictor(Record):
             How much further still counts as inside, as a share of an input's range.
         history : like X, optional
             The rows before X. Before the earliest row, the process is taken to have stood still.
+        n_threads : int, optional
+            Every processor if omitted.
 
         Returns
         -------
@@ -316,7 +318,17 @@ class Predictor(Record):
             As `predict` does, or if the model has no training range.
         """
         limit, check = 1 + 2 * checks.real("margin", margin, 0, closed=True), self._fitted_check()
-        return self._map(lambda _, inputs: check.scores(inputs) > limit, X, history, True)
+        if self.has_no_encoding:
+            rows = ValidRows(X, len(self.columns), self.system.input_names, self.validity.check)
+            found = np.empty(rows.count, bool)
+
+            def work(start: int, stop: int) -> None:
+                np.greater(check.scores(rows.take(start, stop)), limit, out=found[start:stop])
+
+            with suppress(InvalidReading):
+                over_rows(work, rows.count, len(self.columns), 2 * len(self.columns), n_threads)
+                return found
+        return map_rows(self, lambda _, inputs: check.scores(inputs) > limit, X, history, True)
 
     def novelty(self, X: Any, *, history: Any = None) -> Novelty:
         """How unlike the training rows each row is, and which columns make it so.
@@ -346,7 +358,7 @@ class Predictor(Record):
                 np.maximum(found[column], terms, out=found[column])
             return found.T
 
-        contributions = self._map(by_column, X, history, np.inf)
+        contributions = map_rows(self, by_column, X, history, np.inf)
         return Novelty(contributions.max(axis=1), contributions, self.columns)
 
     def invalid(self, X: Any, *, history: Any = None) -> Array:
@@ -368,7 +380,7 @@ class Predictor(Record):
         ValueError
             If the shape is wrong, a reading is not finite, or a category is new.
         """
-        return self._map(lambda table, _: np.zeros(len(table), bool), X, history, True)
+        return map_rows(self, lambda table, _: np.zeros(len(table), bool), X, history, True)
 
     def with_rules(self, text: str) -> Self:
         """This model with other rules, such as its own text after an edit.
@@ -522,89 +534,6 @@ class Predictor(Record):
         rows = table[max(len(table) - max_lag, 0) :]
         rows = np.concatenate([rows] if earlier is None else [earlier, rows])
         return rows[max(len(rows) - max_lag, 0) :]
-
-    def _map(
-        self, answer: Callable[[Array, Array], Array], X: Any, history: Any, invalid: Any = np.nan
-    ) -> Array:
-        """The answers for all rows, which are converted a block at a time.
-
-        A row that needs an invalid reading gets `invalid`, with a warning if that is NaN.
-        """
-        step = self.block_rows
-        if self.has_no_encoding and self.system.input_names is None:
-            rows = Rows(X, len(self.columns), None, gaps=self.encoding.gaps)  # by position
-            count, tables = rows.count, rows.blocks(step)
-        else:
-            count, tables = self.encoding.tables(X, step)
-        past = History(self.encoding, self.sampling)
-        seconds = past.seconds_of(X, "X")
-        start, unanswered, cause = 0, 0, ""
-        for read in tables:
-            table = self.screened(read)
-            if not start and self.encoding.max_lag:
-                self._start(past, table, history)
-            past.add(table, None if seconds is None else seconds[start : start + len(table)])
-            inputs, good = past.inputs(), cast(Any, slice(None))
-            may_lack = table is not read or past.has_gaps
-            if may_lack and not (complete := self._complete(read, table, inputs)).all():
-                good, cause = complete, cause or self._cause(read, ~complete, start)
-                unanswered += int((~complete).sum())
-            part = answer(table[good], inputs[good])
-            if not start:
-                result = np.empty((count, *part.shape[1:]), part.dtype)
-            block = result[start : start + len(table)]
-            if len(part) < len(block):
-                block[:] = invalid
-            block[good] = part
-            start += len(table)
-        if unanswered and invalid != invalid:
-            warnings.warn(
-                f"{unanswered:,} of {count:,} rows need an invalid reading, so their prediction "
-                f"is NaN: {cause}",
-                WildValueWarning,
-                stacklevel=4,
-            )
-        return result
-
-    def _complete(self, read: Array, table: Array, inputs: Array) -> Array:
-        """Filters bridge a failed reading as they do a gap, but its own row gets no answer."""
-        complete, filtered = self.has_all(table, inputs), self.encoding.filtered_columns
-        if table is read:
-            return complete
-        return complete & (np.isnan(table[:, filtered]) == np.isnan(read[:, filtered])).all(axis=1)
-
-    def _cause(self, table: Array, lacking: Array, start: int) -> str:
-        faults = self.validity.check.faults(table)
-        faults = faults * ~np.isin(self.columns, list(self.encoding.unused))
-        for row, q in np.argwhere(faults * lacking[:, None] if self.filters else faults)[:1]:
-            reading = f"{self.columns[q]} = {table[row, q]:.10g}"
-            return f"in row {start + row}, {reading} {FAULTS[faults[row, q]]}"
-        return "the history holds one, or a lag reaches across a stop"
-
-    def _start(self, past: History, table: Array, history: Any) -> None:
-        earlier = table[:0]
-        if history is not None:
-            earlier = self.screened(self.encoding.table(history, argument="history"))
-        past.stand_still(earlier if len(earlier) else table)
-        if len(earlier):
-            past.add(earlier, past.seconds_of(history, "history"))
-
-
-class _InvalidReading(Exception):
-    pass
-
-
-class _ValidRows(Rows):
-    """Checks each slice in the thread that predicts it, while it is still in the cache."""
-
-    def __init__(self, X: Any, n_inputs: int, names: tuple[str, ...] | None, check: Any) -> None:
-        super().__init__(X, n_inputs, names)
-        self.check = check
-
-    def take(self, start: int, stop: int) -> Array:
-        if not self.check.passes(part := super().take(start, stop)):
-            raise _InvalidReading
-        return part
 
 
 def predictor_of(model: Any) -> Predictor:
