@@ -18,7 +18,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.metrics import precision_recall_fscore_support
+from sklearn.metrics import log_loss, precision_recall_fscore_support
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
@@ -200,8 +200,11 @@ def steel():
     for model in (LSEBPNNClassifier(), LSEBPNNClassifier(n_neighbors=0), RandomForestClassifier()):
         name = repr(model)
         fits = (model.set_params(random_state=seed).fit(table[~test], y[~test]) for seed in SEEDS)
-        scores = [fit.score(table[test], y[test]) for fit in fits]
-        row(name, [np.mean(scores), min(scores)])
+        scores, losses = np.transpose([
+            (fit.score(table[test], y[test]), log_loss(y[test], fit.predict_proba(table[test])))
+            for fit in fits
+        ])  # fmt: skip
+        row(name, [np.mean(scores), min(scores), np.mean(losses)])
 
 
 if __name__ == "__main__":

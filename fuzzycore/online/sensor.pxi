@@ -191,7 +191,7 @@ cdef class Sensor:
             self.flags |= enums.OFF_PERIOD
         self.sample.row, self.sample.step, self.sample.time = number, self.row.step + 1, time
         self.evaluate()
-        if not self.flags & enums.FAULTY:
+        if not self.flags & enums.FAULTY and number > self.row.settled + h.warm_up:
             self.screen_novelty()
         self.row.trouble += 1 if self.flags & (enums.FAULTY | enums.STUCK) else -1
         self.row.trouble = clip(self.row.trouble, 0, self.t.screen.replaced_count)

@@ -69,3 +69,12 @@ def test_the_papers_systems_keep_their_own_footprint():
     model = fz.zoo.make("EWH IT3 NSFLS-1 (OLS-BP)", max_epochs=1).fit(*noisy(60, 0)[:2])
     assert model.system_.sets.is_interval
     assert not hasattr(model, "level_coverages_")
+
+
+def test_a_grey_box_gives_it_for_the_prediction():
+    X, y, _ = noisy(200, 0)
+    X = np.column_stack([X, 10 * X[:, 0]])
+    model = fz.GreyBoxRegressor(fz.FuzzyRegressor("it2", n_rules=2), 2).fit(X, y + X[:, 2])
+    left, right = model.type_reduce(X)
+    assert_allclose((left + right) / 2, model.predict(X), atol=1e-9)
+    assert coverage((left, right), y + X[:, 2]) > 0.85

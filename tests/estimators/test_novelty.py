@@ -119,3 +119,32 @@ def test_predict_gives_the_cause_and_judges_its_intervals(model, run):
     expected = f"all {np.mean((low <= y) & (y <= high)):.1%} {np.mean(high - low):.4g}"
     assert f"The 90% intervals coverage mean width {expected}" in " ".join(out.split())
     assert "low" not in pd.read_csv("out.csv")
+
+
+def test_an_absurd_baseline_is_outside(run):
+    X, y = plant_rows(200)
+    grey = fz.GreyBoxRegressor(quick(), "estimate").fit(X.assign(estimate=y + 100), y + 100)
+    rows = pd.DataFrame([USUAL | {"estimate": own} for own in (100.7, 0, 700)])
+    assert grey.outside(rows).tolist() == [False, True, True]
+    assert grey.novelty(rows).contributions[1].argmax() == 4
+    fz.save(grey, "model.fz")
+    rows.to_csv("rows.csv", index=False)
+    assert run("predict", "model.fz", "rows.csv")[1].count("outside training range: estimate") == 2
+
+
+def test_the_sensor_sees_a_shift_that_only_a_filter_shows():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 1))
+    y = np.convolve(X[:, 0], np.full(30, 1 / 30))[:1500] + rng.normal(0, 0.01, 1500)
+    sensor = fz.SoftSensor(fz.FuzzyRegressor(lags="auto", random_state=0).fit(X, y))
+    found = [sensor.estimate(x, key=row) for row, x in enumerate(1.5 + X[:200] / 10)]
+    assert found[-1].flags == Flag.OUTSIDE
+
+
+def test_intervals_do_not_shrink_when_partial_fit_learns_a_new_region():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 1, (2600, 2)) + np.outer(np.arange(2600) >= 300, [2, 0])
+    y = X.sum(axis=1) + rng.normal(0, 0.1, 2600)
+    model = quick().fit(X[:300], y[:300]).partial_fit(X[300:600], y[300:600])
+    low, high = model.predict_interval(X[600:])
+    assert 0.85 < np.mean((low <= y[600:]) & (y[600:] <= high)) < 0.96

@@ -243,6 +243,8 @@ def test_edited_text_goes_back_into_a_model_with_categories_and_a_baseline(run):
     assert_allclose(fz.load("new.fz").predict(X), model.predict(X) - 5 * (X["grade"] == "A"))
     with pytest.raises(ValueError, match="must declare the inputs grade=A, grade=B"):
         model.predictor_.with_rules(FIVE_RULES)
+    with pytest.raises(ValueError, match="lost its line 'defuzzifier sum'"):
+        model.predictor_.with_rules(text.replace("defuzzifier sum", ""))
     with pytest.raises(ValueError, match="defuzzifier is set twice"):
         model.predictor_.with_rules(text + "defuzzifier average")
 

@@ -182,6 +182,15 @@ def test_bounds_and_readable_rules_are_exported(baseline, tmp_path):
     assert (found.min(), found.max()) == (0.5, 1.5)
 
 
+@pytest.mark.parametrize(("reading", "status"), [(-1, 0), (-700, 1)])
+def test_a_far_baseline_has_a_status(reading, status, tmp_path):
+    X = np.random.default_rng(0).uniform(-2, 2, (80, 2))
+    model = fz.GreyBoxRegressor(fz.FuzzyRegressor(solver="lm"), baseline=1).fit(X, X.sum(axis=1))
+    run_in_c(model, X, tmp_path)
+    estimate, y = ctypes.CDLL(tmp_path / "model.so").entry_temp_estimate, ctypes.c_double()
+    assert estimate((ctypes.c_double * 2)(0, reading), ctypes.byref(y), None, None, None) == status
+
+
 def test_the_interval_and_the_status_are_pythons(tmp_path):
     X, y = plant_rows(900)
     model = fz.FuzzyRegressor(solver="lm", n_rules=2, bounds=(0, None), random_state=0).fit(X, y)

@@ -35,7 +35,8 @@ def test_replicates_are_found(jitter):
 def test_rows_that_are_merely_dense_or_on_few_levels_make_no_groups(inputs):
     X = np.random.default_rng(0).normal(size=(3000, inputs))
     assert groups_of(X, None) is None
-    assert groups_of(np.sign(X[:, :3]), None) is None
+    assert groups_of(X[:, :3].round().clip(-1, 1), None) is None
+    assert groups_of(np.eye(30)[np.arange(300) % 30], None) is None
 
 
 def test_no_fold_parts_a_group():

@@ -40,7 +40,7 @@ class Diagnosis(NamedTuple):
     novelty : array of shape (count,)
         Above 1 for a window unlike any in training; NaN if unusable or without an autoencoder.
     status : array of str
-        One of "ok", "repaired", "dead channel", "clipped", "noise", "novel" and "unusable"; the
+        One of "ok", "repaired", "dead channel", "novel", "noise", "clipped" and "unusable"; the
         last that applies.
     bad_readings : dict of arrays
         For each kind of sensor fault, how many readings have it: (count, channels).
@@ -315,9 +315,9 @@ class FaultDiagnoser(ClassifierMixin, WindowEstimator):
         memberships[unusable], scores[unusable] = 1 / len(self.classes_), np.nan
         statuses = {
             "unusable": unusable,
-            "novel": scores > 1,
-            "noise": noisy,
             "clipped": clipped,
+            "noise": noisy,
+            "novel": scores > 1,
             "dead channel": dead.any(axis=1),
             "repaired": np.any(list(bad.values()), axis=(0, 2)),
         }

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ..model.batches import map_rows
 from ..model.checks import Array
 from ..model.dynamics import Dynamics
 from ..model.encoding import is_named
@@ -83,6 +84,43 @@ class PredictorRegressor(RegressorMixin, BaseEstimator):
             As for `predict`, or if the model was not calibrated or `coverage` is impossible.
         """
         return self._fitted().predict_interval(X, coverage, self._n_threads(), history=history)
+
+    def type_reduce(
+        self, X: Any, *, level: int | None = None, history: Any = None
+    ) -> tuple[Array, Array]:
+        """Give the system's type-reduced interval for the user's rows, after any baseline.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (rows, columns)
+            Named columns are matched by name. With lags, the rows are consecutive.
+        level : int, optional
+            The number of one level, in place of their mean.
+        history : array-like or data frame, optional
+            For a model with lags, the rows before `X`.
+
+        Returns
+        -------
+        left, right : arrays
+            Shaped as the predictions. With a learned footprint, a 90% prediction interval.
+
+        Raises
+        ------
+        NotFittedError
+            Before `fit`.
+        ValueError
+            As for `predict`, or if there is no such level.
+        """
+        model = self._fitted()
+
+        def ends(table: Array, inputs: Array) -> Array:
+            found = np.stack(model.system.type_reduce(inputs, self._n_threads(), level=level), 1)
+            if model.baseline:
+                found = table[:, [model.columns.index(model.baseline)]] - found[:, ::-1]
+            return found if model.bounds is None else found.clip(*model.bounds)
+
+        left, right = map_rows(model, ends, X, history).swapaxes(0, 1)
+        return left, right
 
     def outside(self, X: Any, margin: float = 0.0, *, history: Any = None) -> Array:
         """Tell which rows are unlike the training rows.

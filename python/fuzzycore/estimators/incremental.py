@@ -198,6 +198,11 @@ def _new_rows(
 
 def _recalibrated(old: Predictor, inputs: Array, Y: Array) -> Calibration:
     """The new rows were unseen by the old model, so their errors join the scores."""
+    if old.calibration is not None:  # a novel row's error tells nothing of the model that knows it
+        is_familiar = old.support_check.scores(inputs) <= 1
+        inputs, Y = inputs[is_familiar], Y[is_familiar]
+        if not len(Y):
+            return old.calibration
     errors = outputs_of(old.system, inputs, None) - Y
     scores = np.abs(errors) / old.error_scale(inputs)
     if old.calibration is None:

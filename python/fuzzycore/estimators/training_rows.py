@@ -171,7 +171,9 @@ def read_groups(groups: Any, weights: Array) -> Array | None:
         return None
     cells = np.asarray(groups, object)
     if cells.shape != weights.shape:
-        raise ValueError(f"groups must have shape {weights.shape}, not {cells.shape}")
+        raise ValueError(
+            f"groups must have shape {weights.shape}, a label for each row, not {cells.shape}"
+        )
     labels = [label(value) for value in cells.tolist()]
     if None in labels:
         raise ValueError(f"row {labels.index(None)} of groups has no label")

@@ -20,7 +20,7 @@ from .budget import require_room
 from .calibration import calibration_of, refit_and_hold_out
 from .clustering import distinct_rows
 from .footprint import with_footprint
-from .groups import groups_of, together
+from .groups import first_rows, groups_of, together
 from .poor_fits import is_worse_than_mean, warn_if_poor, with_safe_consequents
 from .problem import HeldOut, Problem, Progress, Solution, outputs_of
 from .randomness import generator
@@ -125,7 +125,7 @@ def fit_system(
             may_split = not (settings.n_rules or settings.is_additive or init != "auto")
             system = with_footprint(system, X, errors, may_split=may_split)
         is_timed = calibration.time_order if calibration else looks_like_a_process(every)
-        rows = np.argsort(times) if is_timed else slice(None)
+        rows = np.argsort(times) if is_timed else first_rows(problem.groups, len(X))
         support = support_of(X[rows], is_flag[kept], time_order=is_timed)
         likely = np.argsort(rng.exponential(size=len(X)) / weights)[:SAMPLE_ROWS]
         sample = Augmenter(problem.X[likely], rng).interpolate(min(SAMPLE_ROWS, 4 * len(X)))

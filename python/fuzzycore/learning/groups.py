@@ -8,7 +8,8 @@ from scipy.spatial import KDTree
 from ..model.checks import Array
 from .scaling import Scaler
 
-FEWEST_GROUPS = 15  # with fewer, the inputs are levels that new rows will share
+FEWEST_GROUPS = 6
+MOST_LEVELS, FILLED = 7, 0.5  # of an input in a full factorial, and the share of its cells
 RADII = (0.1, 0.03, 0.01, 0.003)  # between replicates, as the root mean square in standard units
 SEPARATION = 4  # radii, from a group of replicates to the next
 MOST_SEARCHED, MOST_DIMENSIONS, NEIGHBOURS, PROBES = 20_000, 8, 8, 100
@@ -22,7 +23,7 @@ def groups_of(X: Array, given: Array | None) -> Array | None:
     """
     if given is not None:
         return np.unique(given, return_inverse=True)[1]
-    X = Scaler.standard(X).transform(X)
+    rows, X = X, Scaler.standard(X).transform(X)
     rng = np.random.default_rng(0)
     if X.shape[1] > MOST_DIMENSIONS:
         points = X @ rng.normal(size=(X.shape[1], MOST_DIMENSIONS)) / np.sqrt(X.shape[1])
@@ -30,9 +31,22 @@ def groups_of(X: Array, given: Array | None) -> Array | None:
         points = X
     keys = (points.round(9) * rng.uniform(1, 2, points.shape[1])).sum(axis=1)
     _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+    if len(first) < len(X) and _is_factorial(rows[first]):
+        return None
     if FEWEST_GROUPS < len(first) <= MOST_SEARCHED:
         same = _near_replicates(points[first] / np.sqrt(points.shape[1]))[same]
     return same if FEWEST_GROUPS <= same.max() + 1 < len(X) else None
+
+
+def _is_factorial(cells: Array) -> bool:
+    """Whether these distinct rows fill a grid of levels, which new rows will share."""
+    is_flag = ((cells == 0) | (cells == 1)).all(axis=0)
+    size = len(np.unique(cells[:, is_flag], axis=0)) if is_flag.any() else 1
+    for x in cells[:, ~is_flag].T:
+        if (levels := len(np.unique(x))) > MOST_LEVELS:
+            return False
+        size *= levels
+    return len(cells) >= FILLED * size
 
 
 def _near_replicates(points: Array) -> Array:

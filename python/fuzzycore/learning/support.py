@@ -16,7 +16,7 @@ from .time_order import thinned
 FALSE_ALARMS = 0.005  # of unseen rows, for the ranges and again for the clusters
 TAIL = 5  # values, that show how fast an input's rows thin out
 MOST_SLACK = 0.35  # of the range
-TOLERANCE = 0.15  # in a gap, of the input's usual spread
+TOLERANCE = 0.08  # in a gap, of the input's usual spread
 SPARSENESS = 4  # a gap is so many times as wide as the TAIL values on either side of it
 MOST_GAPS = 6  # of one input
 MOST_ROWS, MOST_VALUES, MOST_AXES, MOST_CLUSTERS = 4000, 1_000_000, 24, 12

@@ -15,6 +15,7 @@ from .checks import Array
 from .dynamics import Dynamics
 from .encoding import Encoding
 from .filters import Filter
+from .readings import widened
 from .record import Record
 from .sampling import Sampling
 from .support import Novelty, Support
@@ -30,6 +31,7 @@ from .warm_start import WarmStart
 
 BLOCK_VALUES = 1 << 18  # of the system's inputs, held at a time
 FEW_VALUES = 1 << 15  # are checked in one go, before they are predicted
+BASELINE_SLACK = 0.25  # of its range in training
 WIDENING = 2.0  # an interval is twice as wide at a novelty of 1.5, a quarter of a range beyond it
 
 
@@ -328,7 +330,11 @@ class Predictor(Record):
             with suppress(InvalidReading):
                 over_rows(work, rows.count, len(self.columns), 2 * len(self.columns), n_threads)
                 return found
-        return map_rows(self, lambda _, inputs: check.scores(inputs) > limit, X, history, True)
+
+        def is_outside(table: Array, inputs: Array) -> Array:
+            return np.maximum(check.scores(inputs), self.baseline_novelty(table)) > limit
+
+        return map_rows(self, is_outside, X, history, True)
 
     def novelty(self, X: Any, *, history: Any = None) -> Novelty:
         """How unlike the training rows each row is, and which columns make it so.
@@ -356,6 +362,8 @@ class Predictor(Record):
             found = np.zeros(table.shape[::-1])
             for column, terms in zip(columns, check.terms(inputs).max(axis=1).T, strict=True):
                 np.maximum(found[column], terms, out=found[column])
+            if self.baseline:
+                found[self.columns.index(self.baseline)] = self.baseline_novelty(table)
             return found.T
 
         contributions = map_rows(self, by_column, X, history, np.inf)
@@ -405,6 +413,8 @@ class Predictor(Record):
         system, own = FuzzySystem.from_text(text), self.system
         if system.input_labels != own.input_labels:
             raise ValueError(f"the text must declare the inputs {', '.join(own.input_labels)}")
+        if system.defuzzifier != own.defuzzifier and "defuzzifier" not in text:
+            raise ValueError(f"the text has lost its line 'defuzzifier {own.defuzzifier}'")
         system = replace(system, input_names=own.input_names)
         return replace(self, system=system, monotonic={}, warm_starts=())
 
@@ -510,6 +520,33 @@ class Predictor(Record):
         is_known = self.training_range is not None or self.system.input_ranges is not None
         support = self.support or Support.of_ranges(self.system.n_inputs)
         return support.check(self.input_ranges[0] if is_known else None)
+
+    @cached_property
+    def baseline_range(self) -> tuple[float, float]:
+        """Where the baseline lay in training, with the slack that a physical model deserves."""
+        at = self.columns.index(self.baseline) if self.baseline else None
+        observed = None if at is None else self.validity.columns[at].observed
+        if self.support is None or observed is None or not observed[0] < observed[1]:
+            return -np.inf, np.inf
+        return widened(*observed, BASELINE_SLACK)
+
+    def baseline_novelty(self, table: Array) -> Array:
+        """As for an input beyond its range, or 0.
+
+        Parameters
+        ----------
+        table : (rows, columns) array
+            From `encoding.table`.
+
+        Returns
+        -------
+        (rows,) array
+        """
+        low, high = self.baseline_range
+        if not (self.baseline and np.isfinite(high - low)):
+            return np.zeros(len(table))
+        ratios = np.abs(2 * table[:, self.columns.index(self.baseline)] - low - high) / (high - low)
+        return np.where(ratios > 1, ratios, 0)
 
     def _fitted_check(self) -> Any:
         if self.training_range is None:

@@ -40,8 +40,7 @@ class SensorPlan:
         ]
         self.validity = compile_check(validity)
         self.target_validity = compile_check([predictor.validity.targets[self.output]])
-        # The ranges are left to the screen, which judges readings before they are filtered.
-        self.support = predictor.support and predictor.support.check(None)
+        self.support = predictor.support and predictor.support.check(_filters_ranges(predictor))
         self._plan_limits(settings)
         self._plan_history(predictor)
         self._plan_basis(predictor, warm)
@@ -132,6 +131,14 @@ class SensorPlan:
         self.process_noise = self.priors * drifts[:, None]
         fields = dict(zip(Covariance._fields, covariances.T, strict=True))
         self.covariances = kernels.struct_array("Covariance", len(kinds), **fields)
+
+
+def _filters_ranges(predictor: Predictor) -> Array:
+    """The screen judges the range of each reading, but does not see what filters make of them."""
+    low, high = predictor.input_ranges[0]
+    is_filtered = np.array([bool(source.filter) for source in predictor.encoding.sources])
+    margin = np.where(is_filtered, thresholds.FILTERED_MARGIN * (high - low), LARGEST)
+    return np.array([low - margin, high + margin])
 
 
 def _probe(predictor: Predictor, ranges: Array, output: int) -> tuple[Array, float | None]:

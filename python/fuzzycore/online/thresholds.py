@@ -15,6 +15,7 @@ LARGEST = 1e150  # of a reading, so that its square is finite
 INPUT_STUCK_RUNS = 10  # usual runs of one value that make an input stuck
 # How many ranges outside its range an input is plausible, for a fitted and a hand-written system.
 FITTED_MARGIN, WRITTEN_MARGIN = 1, 3
+FILTERED_MARGIN = 0.1  # ranges, beyond which a filtered input is outside the training data
 ZERO_MARGIN = 0.25  # an exact 0 that is more ranges than this outside is a dropout
 DRIFT = 3e-4  # the share of its prior that a weight's variance gains at each measurement
 SETTING_RUN = 30  # an input that stood still for so long in training is a setting, and never stuck

@@ -152,10 +152,12 @@ def _entry_points(predictor: Predictor, signature: str, estimate: str, prefix: s
     counts = [len(predictor.categories.get(name, ())) for name in predictor.columns]
     lines = [[s.lag * width + s.column, s.category, counts[s.column]] for s in sources]
     filtering, outputs = APPLY_FILTER if predictor.filters else "", predictor.system.n_outputs
-    invalid, result = "-1", "evaluate(q, inputs, logs)"
+    far, invalid, result = "", "-1", "evaluate(q, inputs, logs)"
     if predictor.baseline is not None:
         at = predictor.columns.index(predictor.baseline)
         invalid, result = f"is_valid({at}, x[{at}]) ? -1 : {at}", f"x[{at}] - {result}"
+        low, high = map(number, predictor.baseline_range)
+        far = f"if (x[{at}] < {low} || x[{at}] > {high}) status = 1, blame = {at};\n        "
     if predictor.bounds is not None:
         result = f"clipped({result}, {', '.join(map(number, predictor.bounds))})"
     body = (
@@ -200,7 +202,7 @@ static int run_model(const double *x, double *inputs, double *y) {{
         status = {prefix}_STATUS_OK;
         for (q = 2; q >= 0; q--)
             if (worst[q] > 1) status = 1 + q, blame = (int)(sources[blamed[q]].at % {width});
-        factor = 1 + WIDENING * (fmax(fmax(worst[0], worst[1]), fmax(worst[2], 1)) - 1);
+        {far}factor = 1 + WIDENING * (fmax(fmax(worst[0], worst[1]), fmax(worst[2], 1)) - 1);
     }}
     for (q = 0; q < {outputs}; q++) {{
         double half = valid ? factor * half_width(q, inputs) : NAN;

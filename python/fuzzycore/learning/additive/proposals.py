@@ -61,7 +61,9 @@ class _Scorer:
     def __init__(self, model: AdditiveRules) -> None:
         self.model, self.rows = model, model.rows
         jacobian, _, descent = model.linearised
-        whitening = np.linalg.inv(np.linalg.cholesky(model.damped_gram(DAMPING)))
+        # Summed in single precision, the Gram matrix may fall short of positive definite.
+        values, vectors = np.linalg.eigh(model.damped_gram(DAMPING))
+        whitening = (vectors / np.sqrt(values.clip(self.rows.ridge))).T
         axes = whitening.astype(SINGLE) @ jacobian
         self.residuals = model.residuals - (whitening @ descent).astype(SINGLE) @ axes
         self.axes = np.vstack([axes, self.residuals])

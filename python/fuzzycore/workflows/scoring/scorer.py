@@ -16,7 +16,7 @@ from ...model.checks import Array
 from ...model.history import History
 from ...model.no_rule import NoRuleWarning
 from ...model.sampling import duration
-from ...model.support import CAUSES, blamed
+from ...model.support import BEYOND_RANGE, CAUSES, blamed
 from ...model.validity import FAULTS, ColumnValidity
 from .grid_times import GridTimes
 from .job import ScoreResult, ScoringJob
@@ -154,6 +154,8 @@ class Scorer:
         statuses.mark(unanswered.all(axis=1), "no rule fires")
         for name, rows in zip(predictor.targets, unanswered.T, strict=True):
             statuses.mark(rows, f"no rule fires for {name}")
+        is_far = predictor.baseline_novelty(values) > 1
+        statuses.mark(is_far, f"{CAUSES[BEYOND_RANGE]}: {predictor.baseline}")
         self._mark_novel(inputs, statuses)
 
         results = [predicted]
