@@ -125,7 +125,8 @@ def fit_system(
             may_split = not (settings.n_rules or settings.is_additive or init != "auto")
             system = with_footprint(system, X, errors, may_split=may_split)
         is_timed = calibration.time_order if calibration else looks_like_a_process(every)
-        rows = np.argsort(times) if is_timed else first_rows(problem.groups, len(X))
+        rows = first_rows(problem.groups, len(X))
+        rows = rows[np.argsort(times[rows])] if is_timed else rows
         support = support_of(X[rows], is_flag[kept], time_order=is_timed)
         likely = np.argsort(rng.exponential(size=len(X)) / weights)[:SAMPLE_ROWS]
         sample = Augmenter(problem.X[likely], rng).interpolate(min(SAMPLE_ROWS, 4 * len(X)))
