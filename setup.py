@@ -89,7 +89,7 @@ setup(
     package_dir={"": "python"},
     packages=find_packages("python"),
     include_package_data=False,
-    package_data={"fuzzycore": ["py.typed", "*.pyi"]},
+    package_data={"fuzzycore": ["py.typed", "*.pyi"], "fuzzycore.service": ["page/*"]},
     cmdclass={"build_ext": BuildKernels},
     options={"build_ext": {"parallel": os.cpu_count() or 1}},
     ext_modules=cythonize(

@@ -31,6 +31,8 @@ cdef enum:
     LAST = FILTERS + 1
     EXPERTS = FILTERS + 2
 
+    PARTS = 5  # of a correction, as in formats/journal.py
+
 
 cdef struct Tuning:  # see online/thresholds.py
     double scaled_limit
@@ -260,6 +262,26 @@ cdef inline double propose(Adapter* a, Sample* sample, Py_ssize_t group) noexcep
     sample.expert[LAST] = a.past[0].value
     sample.widening = sqrt(variance) if a.stats.scored else 1.0
     return settled + left_after_stop(a, sample) * value
+
+
+cdef inline void split_correction(
+    const Adapter* a, const Sample* sample, Py_ssize_t group, bint is_filtered, double* parts
+) noexcept nogil:
+    """After `propose`: the bias, the group's, the regression, kriging, and whatever else."""
+    cdef const Prepared* p
+    cdef double bias, own, recent
+    cdef Py_ssize_t k
+    memset(parts, 0, PARTS * sizeof(double))
+    for k in range(FILTERS if is_filtered and a.stats.count else 0):
+        p = a.prepared + k
+        bias, own = p.weight[FAST] + p.weight[LEVEL], group_bias(a, group, k)
+        recent = kriged(a, k, sample.step)
+        parts[0] += p.share * bias
+        parts[1] += p.share * own
+        parts[2] += p.share * (sample.expert[k] - sample.model - bias - own - recent)
+        parts[3] += p.share * recent
+    parts[4] = sample.value - sample.model - (parts[0] + parts[1] + parts[2] + parts[3])
+    parts[4] = parts[4] if fabs(parts[4]) > 1e-12 * fabs(sample.value) else 0.0
 
 
 cdef inline Py_ssize_t expect(

@@ -14,9 +14,9 @@ from fuzzycore.inference.answers cimport answer_row
 from fuzzycore.inference.novelty cimport Support, novelty_scores, novelty_terms, support_scratch
 from fuzzycore.inference.system cimport Scratch, System, reserve_row_scratch, system_of
 from fuzzycore.online.adaptation cimport (
-    BASIS, LAST, MODEL, Adapter, GroupBias, Measured, Sample, Statistics, allow_step, expect,
-    is_sound, left_after_stop, propose, remember, score_experts, take_slot, update_filters, whiten,
-    z_score,
+    BASIS, LAST, MODEL, PARTS, Adapter, GroupBias, Measured, Sample, Statistics, allow_step,
+    expect, is_sound, left_after_stop, propose, remember, score_experts, split_correction,
+    take_slot, update_filters, whiten, z_score,
 )
 from fuzzycore.online.fallback cimport Fallback, blend_with_last, fallback_rmse, track_fallback
 from fuzzycore.online.gates cimport Gates, GateThresholds
@@ -79,6 +79,7 @@ cdef class Sensor:
     cdef HistoryRow* row
     cdef unsigned char* column_flags
     cdef double excess
+    cdef bint is_filtered  # whether the estimate rests on the filters
     cdef readonly int flags
     cdef public int alarms
     cdef readonly double value, low, high
@@ -297,6 +298,7 @@ cdef class Sensor:
         cdef double value = propose(&self.adapter, sample, group)
         cdef double fresh = freshness(&gates.schedule, &self.t.schedule, sample.row)
         cdef bint fades = learning and other is None
+        self.is_filtered = other is None and not self.flags & (enums.HELD | enums.PHYSICAL)
         self.widening = sample.widening if learning else 1.0
         if other is not None:
             value = sample.base = other
@@ -326,6 +328,22 @@ cdef class Sensor:
         sample.flags = self.flags
         self.keep_row()
         return PyBytes_FromStringAndSize(<char*>sample, sizeof(Sample))
+
+    def trace(self, Py_ssize_t group):
+        """Of the sample just issued, as doubles: the model's value, the estimate and its interval,
+        the parts of the correction, the readings that were used, and the system's inputs."""
+        cdef const History* h = &self.history
+        cdef Py_ssize_t count = 4 + <int>PARTS + h.columns + h.inputs
+        cdef bytes found = PyBytes_FromStringAndSize(NULL, 8 * count)
+        cdef double* own = <double*>PyBytes_AS_STRING(found)
+        cdef Py_ssize_t q
+        own[0], own[1], own[2], own[3] = self.sample.model, self.value, self.low, self.high
+        split_correction(&self.adapter, self.sample, group, self.is_filtered, own + 4)
+        own += 4 + <int>PARTS
+        for q in range(h.columns):
+            own[q] = runs_of(h, self.row)[q].value
+        memcpy(own + h.columns, self.inputs, 8 * h.inputs)
+        return found
 
     cdef double fall_back(self, double value, bint learning) noexcept:
         cdef const Fallback* fallback = &self.gates.fallback

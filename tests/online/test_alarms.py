@@ -125,7 +125,8 @@ def test_when_measurements_stop_the_estimate_returns_to_the_model_and_health_say
     assert corrections[:10].mean() > 3
     assert np.abs(corrections[-10:]).max() < 0.01
     assert widths[-10:].mean() > 2 * widths[:10].mean()
-    assert sensor.health()[-3:] == (601, 601 * 120, 200)
+    health = sensor.health()
+    assert (health.age, health.age_seconds, health.span) == (601, 601 * 120, 200)
 
 
 def test_intervals_widen_between_rare_measurements():

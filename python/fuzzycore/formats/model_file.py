@@ -1,5 +1,6 @@
 """The model file: a zip of one JSON document and the arrays that it refers to. No pickle."""
 
+import io
 import json
 import math
 import os
@@ -39,6 +40,20 @@ def save(model: Any, path: PathLike) -> None:
     _tag_of(model)
     if hasattr(model, "fit") and not _fitted_state(model):
         raise ValueError(f"this {type(model).__name__} is not fitted; call fit before save")
+    with replacing(path) as file:
+        _write(model, file)
+
+
+def to_bytes(model: Any) -> bytes:
+    _write(model, file := io.BytesIO())
+    return file.getvalue()
+
+
+def from_bytes(data: bytes) -> Any:
+    return _read("the journal's model", lambda node: node, io.BytesIO(data))
+
+
+def _write(model: Any, file: Any) -> None:
     arrays: list[np.ndarray] = []
     document = {
         "format": "fuzzycore",
@@ -46,7 +61,7 @@ def save(model: Any, path: PathLike) -> None:
         "written_by": __version__,
         "model": _encode(model, arrays),
     }
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         # A bare ZipInfo has a fixed date, so that one model always gives the same bytes.
         archive.writestr(zipfile.ZipInfo(DOCUMENT), json.dumps(document, indent=1, allow_nan=False))
         for number, array in enumerate(arrays):
@@ -89,8 +104,8 @@ def load_predictor(path: PathLike, encoding: str | None = None) -> Predictor:
     return predictor_of(_read(path, lambda node: node.get("fitted", {}).get("predictor_", node)))
 
 
-def _read(path: PathLike, select: Callable[[dict[str, Any]], Any]) -> Any:
-    with open(path, "rb") as file:
+def _read(path: PathLike, select: Callable[[dict[str, Any]], Any], opened: Any = None) -> Any:
+    with opened or open(path, "rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 require_modest_inflation(archive, "it")

@@ -30,9 +30,11 @@ def is_good(quality: Any) -> bool:
     return abs(number(quality)) > 0
 
 
-def readings(x: Any, predictor: Predictor) -> list[float]:
-    """A float for each column. A bad reading is NaN, but a row of the wrong shape is an error."""
-    columns = predictor.columns
+def named(x: Any, columns: tuple[str, ...], by_name: bool) -> dict[str, Any]:
+    """A copy of the readings by name. A row of the wrong shape is an error.
+
+    Unless `by_name`, a row with none of those names is taken by position.
+    """
     if type(x) is not dict:
         if hasattr(x, "columns") and len(x) == 1:
             x = {name: np.asarray(x[name], object)[0] for name in column_labels(x)}
@@ -41,17 +43,22 @@ def readings(x: Any, predictor: Predictor) -> list[float]:
         else:
             x = x._asdict() if set(columns) <= set(getattr(x, "_fields", ())) else x
         if type(x) is dict and x.keys().isdisjoint(columns):
-            by_name = predictor.system.input_names and any(isinstance(name, str) for name in x)
+            by_name = by_name and any(isinstance(name, str) for name in x)
             x = x if by_name else list(x.values())
     if isinstance(x, Mapping):
         if x and x.keys().isdisjoint(columns):
             raise ValueError(f"x has none of the inputs {columns}; it has {list(x)[:20]}")
-        cells = [x.get(name) for name in columns]
-    else:
-        shape = np.shape(x) if hasattr(x, "shape") else np.array(x, object).shape
-        if shape != (len(columns),):
-            raise ValueError(f"x must have shape ({len(columns)},), for {columns}, not {shape}")
-        cells = list(x)
+        return dict(x)
+    shape = np.shape(x) if hasattr(x, "shape") else np.array(x, object).shape
+    if shape != (len(columns),):
+        raise ValueError(f"x must have shape ({len(columns)},), for {columns}, not {shape}")
+    return dict(zip(columns, x, strict=True))
+
+
+def readings(x: dict[str, Any], predictor: Predictor) -> list[float]:
+    """A float for each column, with NaN for a bad reading."""
+    columns = predictor.columns
+    cells = [x.get(name) for name in columns]
     row = [cell if type(cell) is float else number(cell) for cell in cells]
     for name, codes in predictor.encoding.codes.items():
         at = columns.index(name)

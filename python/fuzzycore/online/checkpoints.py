@@ -2,7 +2,6 @@
 
 import atexit
 import glob
-import hashlib
 import os
 import shutil
 import sys
@@ -10,11 +9,8 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from ..formats.atomic import PathLike, replacing
 from ..formats.model_file import load, save
@@ -24,6 +20,7 @@ from .settings import SensorSettings
 KEPT = 3  # earlier checkpoints, as PATH.1 (the latest) to PATH.3
 KEEP_EVERY = 3600.0  # seconds between them, unless the caller asks for one
 _OPEN: "weakref.WeakSet[Checkpoints]" = weakref.WeakSet()
+_SENSORS: "weakref.WeakSet[Any]" = weakref.WeakSet()
 
 
 class Checkpoints:
@@ -37,14 +34,14 @@ class Checkpoints:
         self.closed, self._version = False, 0
         self.sensor = weakref.ref(sensor)  # so that a sensor that is dropped closes itself
         self._writing, self._stop = threading.RLock(), threading.Event()
-        self._lock = _lock_file(self.path)
+        self._lock = lock_file(self.path, "checkpoint")
         _OPEN.add(self)
 
     def earlier(self, back: int) -> Path:
         return self.path.with_name(f"{self.path.name}.{back}") if back else self.path
 
-    def read(self, sensor: SensorSettings, back: int = 0) -> dict[str, Any]:
-        """The state in a checkpoint, which must have been made for the same model and method."""
+    def read(self, sensor: SensorSettings, back: int = 0) -> SensorSettings:
+        """It must have been made with the same method, by a sensor that has had the same model."""
         path = self.earlier(back)
         try:
             saved = load(path)
@@ -53,12 +50,19 @@ class Checkpoints:
             raise ValueError(f"{error}{hint * (not back and self.earlier(1).exists())}") from error
         if not isinstance(saved, SensorSettings):
             raise ValueError(f"{path} holds a {type(saved).__name__}, not a sensor's checkpoint")
-        for name in ("model", "output", "method"):
-            if _digest(getattr(saved, name)) != _digest(getattr(sensor, name)):
+        saved_lineage = saved.state.get("lineage", ())
+        is_known = sensor.identity in (saved.identity, *saved_lineage)
+        same_output = saved.output == sensor.output or sensor.identity != saved.identity
+        for name, agrees in (
+            ("model", is_known),
+            ("output", same_output),
+            ("method", saved.method == sensor.method),
+        ):
+            if not agrees:
                 raise ValueError(
                     f"the checkpoint {path} was made for another {name}; give this one a new path"
                 )
-        return saved.state
+        return saved
 
     def write(self, sensor: SensorSettings, version: int, *, keep: bool = False) -> None:
         """`keep` holds on to the present checkpoint as an earlier one, however recent the last."""
@@ -117,7 +121,7 @@ class Checkpoints:
             self._lock.close()
 
 
-def _lock_file(path: Path) -> Any:
+def lock_file(path: Path, what: str) -> Any:
     """An open file whose lock the system lifts when the process ends, however it ends."""
     file = open(f"{path}.lock", "ab")  # noqa: SIM115
     for _ in range(25):  # the last writer may be just finishing
@@ -134,36 +138,28 @@ def _lock_file(path: Path) -> Any:
         except (BlockingIOError, PermissionError):
             time.sleep(0.02)
     file.close()
-    raise ValueError(f"another sensor is writing the checkpoint {path}; close it first")
+    raise ValueError(f"another sensor is writing the {what} {path}; close it first")
 
 
-def _digest(value: Any) -> Any:
-    """Equal for models that compute the same, wherever and whenever they were fitted."""
-    if is_dataclass(value):
-        names = (f.name for f in fields(value) if f.name not in ("provenance", "validity"))
-        return [_digest(getattr(value, name)) for name in names]
-    if isinstance(value, dict):
-        return {key: _digest(own) for key, own in value.items()}
-    if isinstance(value, tuple):
-        return list(map(_digest, value))
-    if isinstance(value, np.ndarray):
-        return value.shape, hashlib.sha256(value.astype(float).tobytes()).digest()
-    return value
+def close_at_exit(sensor: SensorSettings) -> None:
+    _SENSORS.add(sensor)
 
 
 @atexit.register
 def _close_all() -> None:
-    for checkpoints in list(_OPEN):
-        sensor: Any = checkpoints.sensor()
-        if sensor is not None:
-            sensor.__del__()
+    for sensor in list(_SENSORS):
+        sensor.__del__()
 
 
 def _disown_all() -> None:
-    """A forked child neither writes its parent's checkpoints nor keeps them locked."""
+    """A forked child neither writes its parent's files nor keeps them locked."""
     for checkpoints in _OPEN:
         checkpoints.closed, checkpoints._writing = True, threading.RLock()
         checkpoints._lock.close()
+    for sensor in _SENSORS:
+        if sensor._journal:
+            sensor._queue = None
+            sensor._journal._file_lock.close()
 
 
 if hasattr(os, "register_at_fork"):

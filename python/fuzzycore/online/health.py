@@ -17,8 +17,40 @@ from .thresholds import ALARMS
 log = logging.getLogger("fuzzycore.sensor")
 log.addHandler(logging.NullHandler())
 
+shadow_log = logging.getLogger(
+    "fuzzycore.shadow"
+)  # kept apart, as a shadow's alarms need no action
+shadow_log.addHandler(logging.NullHandler())
+shadow_log.propagate = False
+
 WINDOW = 200
 REJECTED = frozenset(map(MeasurementOutcome, ("wild", "stuck", "invalid", "not finite")))
+
+
+class ShadowHealth(NamedTuple):
+    """A shadow beside the model in service, on the last 200 measurements since it was started.
+
+    Attributes
+    ----------
+    model : str
+        The shadow's identity.
+    measurements : int
+        How many measurements both have been scored on.
+    rmse, active_rmse : float
+        Of the shadow's estimates, and of those in service. They are NaN before any measurement.
+    coverage, active_coverage : float
+        Of their intervals.
+    alarms : tuple of str
+        The shadow's own.
+    """
+
+    model: str
+    measurements: int
+    rmse: float
+    active_rmse: float
+    coverage: float
+    active_coverage: float
+    alarms: tuple[str, ...]
 
 
 class Health(NamedTuple):
@@ -50,6 +82,8 @@ class Health(NamedTuple):
         The same in seconds, if the samples had times.
     span : int
         The samples that those figures stretch over.
+    shadow : ShadowHealth or None
+        How any shadow compares.
     """
 
     rmse: float
@@ -63,10 +97,13 @@ class Health(NamedTuple):
     age: int | None
     age_seconds: float | None
     span: int
+    shadow: ShadowHealth | None = None
 
 
 class Monitor:
     """Keeps what `Health` is made from."""
+
+    log = log
 
     def __init__(self, saved: dict[str, Any], model_rmse: float | None) -> None:
         self.alarms: dict[str, str] = dict(saved.get("alarms", {}))  # the texts of those raised
@@ -89,9 +126,9 @@ class Monitor:
     def set_alarm(self, name: str, raised: bool, subject: str = "") -> None:
         if raised and name not in self.alarms:
             self.alarms[name] = TEXTS[name].format(subject)
-            log.error("alarm: %s", self.alarms[name])
+            self.log.error("alarm: %s", self.alarms[name])
         elif not raised and name in self.alarms:
-            log.info("alarm cleared: %s", self.alarms.pop(name))
+            self.log.info("alarm cleared: %s", self.alarms.pop(name))
 
     def note_limit(self, is_reached: bool) -> None:
         watch = self.watch
@@ -118,12 +155,9 @@ class Monitor:
             if level > 1 or alarms:
                 self.set_alarm(name, level > (ALARMS.clearing if name in alarms else 1))
 
-    def health(self, pending: int, failure: str | None, row: int, time: float) -> Health:
-        """`failure` is the checkpoint's, and the last two are of the latest sample."""
+    def health(self, pending: int, failures: list[str], row: int, time: float) -> Health:
+        """`failures` are those of its files, and the last two are of the latest sample."""
         errors, hits, own, rows, times = self.saved()["recent"].T
-        alarms = list(self.alarms.values())
-        if failure:
-            alarms.append(f"the checkpoint cannot be written: {failure}")
         return Health(
             rmse=_root_mean_square(errors),
             bias=float(errors.mean()) if len(errors) else math.nan,
@@ -132,7 +166,7 @@ class Monitor:
             rejections=sum(self.outcomes[outcome] for outcome in REJECTED),
             outcomes={one.value: count for one, count in self.outcomes.items()},
             pending=pending,
-            alarms=tuple(alarms),
+            alarms=(*self.alarms.values(), *failures),
             age=row - int(rows.max()) if len(rows) else None,
             age_seconds=time - float(times.max()) if time and times.any() else None,
             span=int(np.ptp(rows)) + 1 if len(rows) else 0,

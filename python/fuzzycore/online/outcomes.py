@@ -7,6 +7,8 @@ from typing import NamedTuple
 from .. import kernels
 from ..model.validity import FAULTS
 
+ESTIMATE, MEASUREMENT, NOTE = range(3)  # the kinds of event in a journal
+
 
 class Flag(IntFlag):
     """What `Estimate.status` says, for programs.

@@ -2,19 +2,24 @@
 
 import logging
 import math
-from typing import Any, Self
+from collections import deque
+from typing import Any
+
+import numpy as np
 
 from .. import kernels
 from ..formats.atomic import PathLike
 from ..model import checks
 from ..model.encoding import label
 from . import locks
-from .arguments import builtin_key, is_good, number, readings, seconds
-from .health import REJECTED, Health, Monitor, log
+from .arguments import builtin_key, is_good, named, number, readings, seconds
+from .health import REJECTED, WINDOW, Health, Monitor, log, shadow_log
 from .keys import KeyIndex
-from .outcomes import Estimate, Flag, MeasurementOutcome, describe
+from .outcomes import ESTIMATE, MEASUREMENT, Estimate, Flag, MeasurementOutcome, describe
+from .persistence import UNUSED
 from .plan import SensorPlan
 from .settings import SensorSettings
+from .shadowing import ShadowingSensor
 from .state import SensorState
 
 _OK = Flag(0)
@@ -27,7 +32,7 @@ _UNSCORED = REJECTED | {MeasurementOutcome.HELD}
 _OVERDUE, _REPLACED = kernels.active.ALARM_OVERDUE, kernels.active.ALARM_REPLACED
 
 
-class SoftSensor(SensorSettings):
+class SoftSensor(ShadowingSensor):
     """Estimates each sample before it arrives, and learns from its measurement any time later.
 
     Parameters
@@ -40,6 +45,11 @@ class SoftSensor(SensorSettings):
         The sensor resumes from this file if it exists, and keeps it up to date.
     checkpoint_every : float
         Seconds between writes, which happen in another thread and only after a change.
+    journal : path, optional
+        A SQLite file for every estimate and measurement, which `explain` and `shadow` read. With a
+        checkpoint, a restart then also recovers what happened after the last write of that.
+    max_records : int
+        The journal keeps so many of the latest estimates and measurements.
     method : {"kalman", "ols-bp", "pi"}
         How it adapts: by kriging and Kalman filters, by the type-3 paper's online solver, or
         by PI compensation.
@@ -85,7 +95,7 @@ class SoftSensor(SensorSettings):
     'x1 is missing: used its last good value'
     """
 
-    _checkpoints: Any = None
+    _log = log
     _alarms: int  # as the kernel last had them
     _learning: bool
     _monitor: Monitor
@@ -98,6 +108,8 @@ class SoftSensor(SensorSettings):
         checkpoint: PathLike | None = None,
         *,
         checkpoint_every: float = 1.0,
+        journal: PathLike | None = None,
+        max_records: int = 2_000_000,
         method: str = "kalman",
         output: str | None = None,
         limits: Any = None,
@@ -116,11 +128,11 @@ class SoftSensor(SensorSettings):
         )  # fmt: skip
         every = checks.real("checkpoint_every", checkpoint_every, 0, 1e6)
         self._plan, self._lock = SensorPlan(self), locks.new_lock()
-        self._is_numeric = not self.model.categories
-        self._changes = self._written = 0
+        self._columns, self._is_named = self.model.columns, bool(self.model.system.input_names)
         self._start(state)
-        if checkpoint is not None:
-            self._open(checkpoint, every, resume=state is None)
+        if checkpoint is not None or journal is not None:
+            most = checks.whole("max_records", max_records, 100)
+            self._open(checkpoint, every, journal, most, resume=state is None)
 
     def estimate(self, x: Any, key: Any = None, group: Any = None, time: Any = None) -> Estimate:
         """Estimate the output for one sample. No reading, however bad, makes this raise.
@@ -157,10 +169,12 @@ class SoftSensor(SensorSettings):
             kernel, keys = self._kernel, self._keys
             waiting = keys.pending.get(key)
             row = keys.row + 1 if waiting is None else waiting[0]
-            if not (self._is_numeric and kernel.read(x, row, time)):
+            if not (self._is_positional and kernel.read(x, row, time)):
+                x = self._named(x, group)
                 kernel.read(readings(x, self.model), row, time)
+            place = -1 if group is None else keys.groups.get(group, -1)
             record = kernel.issue(
-                -1 if group is None else keys.groups.get(group, -1),
+                place,
                 key is not None,
                 self._learning,
                 self._method and self._method.estimate(kernel),
@@ -181,7 +195,15 @@ class SoftSensor(SensorSettings):
                 if status != self._status:
                     self._status = status
                     level = logging.INFO if flags in (_OK, Flag.OUTSIDE) else logging.WARNING
-                    log.log(level, "estimate for %r: %s", key, status)
+                    self._log.log(level, "estimate for %r: %s", key, status)
+                if self._shadow:
+                    self._shadow.estimate(self._shadow._filled(x), key, group, time)
+            if self._queue is not None:
+                given = x if type(x) is dict else x.tolist() if hasattr(x, "tolist") else tuple(x)
+                self._add_event(
+                    ESTIMATE, key, row, time, group, self.identity, self._columns, given, status,
+                    len(self.model.columns), kernel.trace(place),
+                )  # fmt: skip
         return tuple.__new__(Estimate, result)
 
     def observe(
@@ -213,9 +235,9 @@ class SoftSensor(SensorSettings):
         if type(key) is not str and type(key) is not int:
             key = builtin_key(key)
         value = measured if type(measured) is float else number(measured)
-        row = None if x is None else readings(x, self.model)
         with self._lock:
             waiting = self._keys.pending.get(key)
+            x = None if x is None else self._named(x, waiting and waiting[1])
             if waiting is None:
                 outcome = MeasurementOutcome(self._keys.closed.get(key, "unknown"))
             elif not (valid is True or is_good(valid)) or self._plan.target_validity.fault(
@@ -223,8 +245,15 @@ class SoftSensor(SensorSettings):
             ):
                 outcome = MeasurementOutcome.INVALID
             else:
-                outcome = self._learn(*waiting, value, row)
+                row, group, record = waiting
+                outcome = self._learn(
+                    row, group, record, value, x if x is None else readings(x, self.model)
+                )
                 self._keys.close(key, "repeated")
+            if self._shadow and outcome not in UNUSED:
+                self._observe_in_shadow(key, value, x, outcome)
+            if self._queue is not None:
+                self._add_event(MEASUREMENT, key, value, outcome, x)
             return self._count(outcome, measured, key)
 
     def observe_at(self, time: Any, measured: Any, *, valid: bool = True) -> MeasurementOutcome:
@@ -256,13 +285,40 @@ class SoftSensor(SensorSettings):
             if row is not None and (key := keys.key_at(row)) is not None:
                 return self.observe(key, measured, valid=valid)
             outcome = "unknown" if not row else "expired" if row < first else "repeated"
+            if self._queue is not None:
+                self._add_event(MEASUREMENT, None, number(measured), outcome, None)
             return self._count(MeasurementOutcome(outcome), measured, time)
+
+    def _observe_in_shadow(
+        self, key: Any, value: float, x: Any, outcome: MeasurementOutcome
+    ) -> None:
+        """The two are scored on a measurement that either believes."""
+        shadow = self._shadow
+        other = shadow.observe(key, value, x if x is None else shadow._filled(x))
+        if other in UNUSED:
+            if key in shadow._keys.pending:
+                shadow._keys.close(key, "repeated")
+            return
+        both = self._kernel, shadow._kernel
+        errors = [kernel.value - value for kernel in both]
+        if not (outcome in _UNSCORED and other in _UNSCORED) and math.isfinite(sum(errors)):
+            self._pairs.append((*errors, *(kernel.low <= value <= kernel.high for kernel in both)))
+
+    def _named(self, x: Any, group: str | None) -> dict[str, Any]:
+        """A row by position is in the order of the model that the sensor was given."""
+        if type(x) is dict and not x.keys().isdisjoint(self.model.columns):
+            x = dict(x)
+        else:
+            x = named(x, self._columns, self._is_named)
+        if group is not None and self._reads_group and x.get("group") is None:
+            x["group"] = group  # as a model that was fitted to the journal has it
+        return x
 
     def _count(self, outcome: MeasurementOutcome, measured: Any, key: Any) -> MeasurementOutcome:
         self._monitor.outcomes[outcome] += 1
         self._changes += 1
         if outcome not in _ROUTINE:
-            log.warning("measurement %r for %r: %s", measured, key, outcome.value)
+            self._log.warning("measurement %r for %r: %s", measured, key, outcome.value)
         return outcome
 
     def _raise_alarms(self, status: str = "") -> None:
@@ -285,7 +341,7 @@ class SoftSensor(SensorSettings):
             place, dropped = self._keys.place(group)
             if dropped is not None:
                 kernel.clear_group(place)
-                log.info("forgot the product %r to make room for %r", dropped, group)
+                self._log.info("forgot the product %r to make room for %r", dropped, group)
         outcome = _OUTCOMES[kernel.observe(record, value, place, self._learning)]
         if outcome is _LEARNED or outcome is _STEP:
             if self._method and not self._method.learn(kernel):
@@ -313,12 +369,17 @@ class SoftSensor(SensorSettings):
         """
         with self._lock:
             failure = self._checkpoints and self._checkpoints.failure
+            failures = [failure and f"the checkpoint cannot be written: {failure}"]
+            failures.append(self._journal and self._journal.alarm)
             pending, row = len(self._keys.pending), self._keys.row
-            return self._monitor.health(pending, failure, row, self._arrays.time_of(row))
+            own = self._monitor.health(
+                pending, [*filter(None, failures)], row, self._arrays.time_of(row)
+            )
+            return own._replace(shadow=self._shadow_health())
 
     @property
     def alarms(self) -> tuple[str, ...]:
-        """What is wrong at present, as in `health` but for the checkpoint. It is quick to read."""
+        """What is wrong at present, as in `health` but for its files. It is quick to read."""
         return tuple(self._monitor.alarms.values())
 
     def group_biases(self) -> dict[str, float]:
@@ -348,7 +409,9 @@ class SoftSensor(SensorSettings):
         """
         with self._lock:
             name = checks.choice("group", label(group), self._keys.groups)
-            self._kernel.clear_group(self._keys.groups[name])
+            for own in filter(None, (self, self._shadow)):
+                if name in own._keys.groups:
+                    own._kernel.clear_group(own._keys.groups[name])
             self._note(f"reset the product {name!r}")
 
     @property
@@ -365,7 +428,8 @@ class SoftSensor(SensorSettings):
             False resumes.
         """
         with self._lock:
-            self._learning = not frozen
+            for own in filter(None, (self, self._shadow)):
+                own._learning = not frozen
             self._note("learning is frozen" if frozen else "learning has resumed")
 
     def reset(self) -> None:
@@ -396,69 +460,11 @@ class SoftSensor(SensorSettings):
                 **self._monitor.saved(),
                 "method": self._method and self._method.saved(),
                 "learning": self._learning,
+                "sequence": self._sequence,
+                "lineage": list(self._lineage),
+                "shadow": self._shadow and self._shadow._snapshot(),
+                "pairs": np.array(self._pairs, float).reshape(-1, 4),
             }
-
-    def save_checkpoint(self) -> None:
-        """Write the checkpoint now, and keep the one that it replaces for `roll_back`.
-
-        Raises
-        ------
-        ValueError
-            If the sensor has no checkpoint, or has closed it.
-        OSError
-            If the file cannot be written.
-        """
-        self._flush(keep=True)
-
-    def roll_back(self, back: int = 1) -> None:
-        """Continue from an earlier checkpoint, with its pending keys.
-
-        Parameters
-        ----------
-        back : int
-            Which, from 1 for the latest to 3.
-
-        Raises
-        ------
-        ValueError
-            If there is no such checkpoint, or it is damaged.
-        OSError
-            If the present checkpoint cannot be written.
-        """
-        checkpoints = self._require_checkpoints()
-        if not checkpoints.earlier(checks.whole("back", back, 1)).exists():
-            raise ValueError(f"there is no earlier checkpoint {checkpoints.earlier(back)}")
-        state = checkpoints.read(self, back)
-        with self._lock:
-            self._start(state)
-            self._note(f"rolled back to {checkpoints.earlier(back)}")
-        self._flush(keep=True)
-
-    def close(self) -> None:
-        """Write the last checkpoint and release its path. The sensor runs on without one.
-
-        Raises
-        ------
-        OSError
-            If the file cannot be written. The path is released all the same.
-        """
-        if self._checkpoints and not self._checkpoints.closed:
-            try:
-                self._flush()
-            finally:
-                self._checkpoints.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def __del__(self) -> None:
-        try:
-            self.close()
-        except OSError as error:
-            log.error("the last checkpoint could not be written: %s", error)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has no checkpoint, as a path has one writer."""
@@ -489,42 +495,28 @@ class SoftSensor(SensorSettings):
         self._alarms = self._kernel.alarms = _OVERDUE * overdue | _REPLACED * replaced
         self._status = "ok"
         self._texts: dict[tuple[int, bytes], tuple[str, Flag]] = {}
+        self._sequence, self._lineage = saved.get("sequence"), list(saved.get("lineage", ()))
+        self._pairs = deque(map(tuple, np.asarray(saved.get("pairs", ())).tolist()), WINDOW)
+        self._shadow = saved.get("shadow") and _rebuild(saved["shadow"].__reduce__()[1][0])
+        self._take_model()
 
-    def _open(self, path: PathLike, every: float, *, resume: bool) -> None:
-        from .checkpoints import Checkpoints
+    def _resume(self, saved: SensorSettings) -> None:
+        """From a checkpoint, whose model may have been promoted in place of the one given."""
+        if saved.identity != self.identity:
+            own = ("model", "output", "input_limits", "max_correction", "identity")
+            self._settle(**{name: getattr(saved, name) for name in own})
+            self._plan = SensorPlan(self)
+        self._start(saved.state)
 
-        checkpoints = Checkpoints(path, self)
-        try:
-            if not checkpoints.path.exists():
-                checkpoints.write(self, 0)
-            elif resume:
-                self._start(checkpoints.read(self))
-                log.info("resumed from %s with %d keys pending", path, len(self._keys.pending))
-            else:
-                raise ValueError(f"give state or an existing checkpoint such as {path}, not both")
-            checkpoints.start(every, SoftSensor._flush)
-        except BaseException:
-            checkpoints.close()
-            raise
-        self._checkpoints = checkpoints
-
-    def _require_checkpoints(self) -> Any:
-        if self._checkpoints is None:
-            raise ValueError("this sensor has no checkpoint; give SoftSensor checkpoint=PATH")
-        return self._checkpoints
-
-    def _flush(self, *, keep: bool = False) -> None:
-        if keep or self._changes != self._written:
-            with self._lock:
-                snapshot, changes = self._snapshot(), self._changes
-            self._require_checkpoints().write(snapshot, changes, keep=keep)
-            self._written = changes
-
-    def _snapshot(self) -> "SoftSensor":
-        """Enough of a sensor to be saved, which takes no lock: a signal handler may hold it."""
-        snapshot = object.__new__(SoftSensor)
-        snapshot._settle(**{name: getattr(self, name) for name in self.__dataclass_fields__})
-        return snapshot
+    def _take_model(self) -> None:
+        """After the model or the shadow has changed."""
+        model, shadow = self.model, self._shadow
+        self._is_positional = model.columns == self._columns and not (model.categories or shadow)
+        self._reads_group = any("group" in own.model.columns for own in (self, shadow) if own)
+        self._monitor.log = self._log
+        if shadow:
+            shadow._log, shadow._columns = shadow_log, shadow.model.columns
+            shadow._take_model()
 
     def _describe(self, flags: int, faults: bytes) -> tuple[str, Flag]:
         found = self._texts.get((flags, faults))
@@ -534,10 +526,6 @@ class SoftSensor(SensorSettings):
             found = describe(flags, faults, self.model.columns), Flag(flags)
             self._texts[flags, faults] = found
         return found
-
-    def _note(self, event: str) -> None:
-        self._changes += 1
-        log.info("%s", event)
 
 
 def _rebuild(arguments: dict[str, Any]) -> SoftSensor:

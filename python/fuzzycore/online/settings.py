@@ -1,7 +1,12 @@
 """A sensor's arguments, checked. These fields are what a model file holds of it."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
+from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from ..model import checks
 from ..model.predictor import Predictor, predictor_of
@@ -29,6 +34,11 @@ class SensorSettings(Record):
     max_pending: int
     max_groups: int
     state: dict[str, Any]
+
+    @cached_property
+    def identity(self) -> str:
+        """A name for the model in use, which is equal for models that compute the same."""
+        return hashlib.sha256(repr(_digest(self.model)).encode()).hexdigest()[:12]
 
     def _configure(self, model: Any, **given: Any) -> None:
         predictor = predictor_of(model)
@@ -69,6 +79,22 @@ class SensorSettings(Record):
                 for name in ("max_pending", "max_groups")
             },
         )
+
+
+def _digest(value: Any) -> Any:
+    """Empty fields are left out, so that a release that adds one changes no digest."""
+    if is_dataclass(value):
+        own = {f.name: getattr(value, f.name) for f in fields(value)}
+        return _digest({k: v for k, v in own.items() if k not in ("provenance", "validity")})
+    if isinstance(value, dict):
+        return sorted(
+            (key, own) for key, item in value.items() if (own := _digest(item)) not in (None, [])
+        )
+    if isinstance(value, tuple):
+        return list(map(_digest, value))
+    if isinstance(value, np.ndarray):
+        return value.shape, hashlib.sha256((value + 0.0).tobytes()).hexdigest()
+    return float(value) if isinstance(value, Real) else value
 
 
 def _limits(name: str, pair: Any) -> tuple[float, float]:

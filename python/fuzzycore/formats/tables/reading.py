@@ -14,9 +14,11 @@ from typing import Any
 import pyarrow as pa
 
 from ..atomic import PathLike
+from ..journal import MAGIC
 from . import text
 from .data_sets import data_set_files, describe, with_partition_columns
 from .excel import excel_chunks
+from .journal import journal_chunks
 from .options import ReadOptions, TableFile
 from .parquet import parquet_chunks
 from .pivot import pivoted
@@ -35,7 +37,8 @@ def read_table(path: PathLike, options: ReadOptions | None = None) -> Table:
     Parameters
     ----------
     path : str or path
-        A CSV, TSV, Excel or Parquet file, a folder of Parquet files, or "-" for standard input.
+        A CSV, TSV, Excel or Parquet file, a folder of Parquet files, a sensor's journal, or "-"
+        for standard input.
     options : ReadOptions, optional
 
     Returns
@@ -92,9 +95,12 @@ def _chunks(path: PathLike, source: TableFile) -> Iterator[Any]:
         return
     with _as_a_file(path) as own:
         with open(own, "rb") as file:
-            if file.read(4) == b"PAR1":
+            if (magic := file.read(16)).startswith(b"PAR1"):
                 yield from parquet_chunks(file, source)
                 return
+        if magic == MAGIC:
+            yield from journal_chunks(own, source)
+            return
         # The second reading opens the file only if a row may be the total of earlier chunks.
         with (
             closing(_sections(own, source)) as pieces,
