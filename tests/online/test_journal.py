@@ -89,6 +89,13 @@ def test_only_the_latest_records_are_kept(files):
             sensor.explain(800)
 
 
+def test_a_sensor_that_outruns_the_thread_loses_nothing(files):
+    with fz.SoftSensor(mill_arrays()[0], journal=files["journal"]) as sensor:
+        for _ in range(80_000):
+            sensor.estimate([1130.0, 18.5])
+    assert query(files["journal"], "SELECT count(*) FROM estimates") == [(80_000,)]
+
+
 def test_a_full_disk_raises_an_alarm_and_stops_no_estimate(files):
     model, X, y = mill_arrays(count=400)
     with fz.SoftSensor(model, **files) as sensor:

@@ -54,7 +54,7 @@ def connect(path: PathLike, *, writing: bool = False) -> sqlite3.Connection:
     except sqlite3.Error as error:
         raise ValueError(f"the journal {path} cannot be opened: {error}") from None
     try:
-        if writing and not database.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0]:
+        if writing and not database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
             database.executescript(SCHEMA)
         owner, version = (
             database.execute(f"PRAGMA {name}").fetchone()[0]

@@ -20,14 +20,15 @@ from .outcomes import ESTIMATE, MEASUREMENT, NOTE
 MODEL = -1  # beside the kinds of event
 EVERY, RETRY = 0.05, 1.0  # seconds between writes, and after one has failed
 MOST_QUEUED = 50_000  # events; beyond that the oldest are lost, and an alarm says so
-BATCH = 500
+BATCH = 400
+PATIENCE = 2.0  # seconds that a sensor waits for the disk, once it has outrun the thread
 RESULTS = struct.Struct(f"{4 + len(journal.CORRECTIONS)}d")  # at the start of the kernel's trace
-_LINK = "(SELECT max(sequence) FROM estimates WHERE key = ?3 AND sequence < ?1)"
-_INSERTS = {
-    MODEL: "INSERT OR IGNORE INTO models VALUES (?, ?, ?)",
-    ESTIMATE: f"INSERT INTO estimates VALUES ({', '.join('?' * (11 + RESULTS.size // 8))})",
-    MEASUREMENT: f"INSERT INTO measurements VALUES (?1, ?2, ?3, ?4, ?5, ?6, {_LINK})",
-    NOTE: "INSERT INTO notes VALUES (?, ?, ?)",
+_LINK = "(SELECT max(sequence) FROM estimates WHERE key = ? AND sequence < ?)"
+_INSERTS = {  # the statement, and one row of it
+    MODEL: ("INSERT OR IGNORE INTO models", "(?, ?, ?)"),
+    ESTIMATE: ("INSERT INTO estimates", f"({', '.join('?' * (11 + RESULTS.size // 8))})"),
+    MEASUREMENT: ("INSERT INTO measurements", f"(?, ?, ?, ?, ?, ?, {_LINK})"),
+    NOTE: ("INSERT INTO notes", "(?, ?, ?)"),
 }
 _TABLES = ("estimates", "measurements", "notes")
 _EVENTS = f"""
@@ -89,6 +90,19 @@ class Journal:
                 raise OSError(f"the journal {self.path} could not be written: {error}") from None
             self.failure = None
 
+    def catch_up(self) -> None:
+        """For a sensor that outruns the thread. It does not wait for a journal that is failing."""
+        if self.failure:
+            return
+        if not self._writing.acquire(timeout=PATIENCE):
+            self.failure = "the disk does not answer"
+            return
+        try:
+            with suppress(OSError):
+                self.sync()
+        finally:
+            self._writing.release()
+
     def _write_batch(self) -> None:
         """A batch that fails is kept, and tried again."""
         if not self._batch:
@@ -103,8 +117,11 @@ class Journal:
             for table in _TABLES:
                 oldest = min(last - self.max_records, self.needed)
                 database.execute(f"DELETE FROM {table} WHERE sequence <= ?", (oldest,))
-            for kind, statement in _INSERTS.items():
-                database.executemany(statement, rows[kind])
+            # One statement for many rows, as each must wait for the interpreter's lock.
+            for kind, (start, row) in _INSERTS.items():
+                if own := rows[kind]:
+                    cells = [cell for one in own for cell in one]
+                    database.execute(f"{start} VALUES {', '.join([row] * len(own))}", cells)
         if (lost := last - self.last - len(self._batch)) > 0:
             self.lost, self._lost_at = self.lost + lost, time.monotonic()
         self.last, self._batch, self._models = last, [], []
@@ -147,7 +164,16 @@ def _row(kind: int, sequence: int, clock: float, *rest: Any) -> tuple[Any, ...]:
     key = journal.key_text(rest[0])
     if kind == MEASUREMENT:
         _, value, outcome, readings = rest
-        return sequence, clock, key, value, str(outcome), journal.readings_text(readings)
+        return (
+            sequence,
+            clock,
+            key,
+            value,
+            str(outcome),
+            journal.readings_text(readings),
+            key,
+            sequence,
+        )
     _, sample, time, group, identity, columns, readings, status, width, trace = rest
     named = readings if type(readings) is dict else dict(zip(columns, readings, strict=True))
     end = RESULTS.size + 8 * width

@@ -21,6 +21,7 @@ from .settings import SensorSettings
 if TYPE_CHECKING:
     from .records import EstimateRecord
 
+BACKLOG = 5000  # queued events, beyond which the sensor waits for its journal
 UNUSED = frozenset({"unknown", "repeated", "expired", "invalid"})  # they change nothing
 
 
@@ -202,6 +203,8 @@ class PersistentSensor(SensorSettings):
     def _add_event(self, kind: int, *rest: Any) -> None:
         self._sequence += 1  # type: ignore[operator]
         self._queue.append((kind, self._sequence, time.time(), *rest))
+        if len(self._queue) > BACKLOG:
+            self._journal.catch_up()
 
     def _note(self, event: str, *, save: bool = False) -> None:
         """The journal does not replay such a change, so with one the checkpoint is written now."""
