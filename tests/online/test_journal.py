@@ -127,6 +127,19 @@ def test_commands_read_it_as_a_table(files, run):
     assert run("fit", "sensor.db", "--target", "entry_temp", "--rules", "1", "-o", "new.fz")[0] == 0
     assert fz.load("new.fz").predictor_.columns == ("exit_temp", "travel_time")
     assert run("replay", "new.fz", "sensor.db", "--target", "entry_temp")[0] == 0
+    assert run("predict", "new.fz", "sensor.db")[1].count("\n") == 121
+
+
+def test_text_that_looks_like_numbers_stays_a_category(files):
+    model, X, y = mill_arrays(count=60)
+    with fz.SoftSensor(model, **files) as sensor:
+        feed(sensor, X, y, groups=["007", "1"] * 30)
+    new = fz.workflows.fit(files["journal"], "entry_temp", n_rules=1).model
+    assert new.predictor_.categories == {"group": ("007", "1")}
+    with fz.SoftSensor(model, **files) as sensor:
+        sensor.shadow(new)
+        sensor.promote()
+        assert sensor.estimate(X[0], group="007").status == "ok"
 
 
 def test_files_that_are_not_its_own_are_refused_and_left_alone(files, tmp_path):

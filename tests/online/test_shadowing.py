@@ -79,6 +79,25 @@ def test_without_a_journal_the_pending_keys_still_carry_over(models):
     ]
 
 
+def test_a_shadow_that_lacks_an_input_is_not_promoted(models):
+    old, _, X, y = models
+    sensor = fz.SoftSensor(old)
+    sensor.shadow(fz.FuzzySystem.gaussian([[0, 0]], 1, [0], input_names=["exit_temp", "speed"]))
+    feed(sensor, X[:3], y)
+    with pytest.raises(ValueError, match="needs 'speed', which no sample has supplied"):
+        sensor.promote()
+
+
+def test_rolling_back_past_a_promotion_brings_the_old_model_back(models, files):
+    with fz.SoftSensor(models[0], **files) as sensor:
+        first = sensor.identity
+        sensor.save_checkpoint()
+        sensor.shadow(models[1])
+        sensor.promote()
+        sensor.roll_back()
+        assert (sensor.identity, sensor.health().shadow) == (first, None)
+
+
 def test_what_cannot_be_a_shadow_is_named(models):
     old, new, *_ = models
     sensor = fz.SoftSensor(old)

@@ -91,6 +91,7 @@ def test_a_batch_and_the_description(service):
         ("shadow", {"model": "link.fz"}, {}, 422, "has no file"),
         ("estimate", {"inputs": {"speed": 1}}, {}, 422, "none of the inputs"),
         ("estimate", {"input": ROW}, {}, 422, "body.inputs"),
+        ("estimate", {"inputs": ROW, "time": 1767225900000}, {}, 422, "seconds since 1970"),
         ("estimate", b"{", {}, 422, "JSON"),
         ("observe", {"value": 1}, {}, 422, "either the sample's key or its time"),
         ("explain?key=none", None, {}, 404, "no estimate with the key 'none'"),

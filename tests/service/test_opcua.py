@@ -123,6 +123,20 @@ def test_a_trigger_over_an_encrypted_session_with_a_password(tmp_path, certifica
             await health(service, lambda own: own["outcomes"]["learned"])
             record = (await asyncio.to_thread(service, "explain?key=41"))[1]
             assert (record["value"], record["measured"]) == (value, value + 1)
+            await nodes["bar"].write_value(
+                ua.DataValue(ua.Variant(41), ua.StatusCode(ua.StatusCodes.Uncertain))
+            )
+            await until(nodes["status"], "the trigger is not good".__eq__)
+            await nodes["bar"].write_value(41)
+            await until(nodes["status"], "waiting for a sample".__eq__)
+            for number in (42, 43, 42):  # as a counter that comes round
+                await nodes["bar"].write_value(number)
+                beat = await nodes["heartbeat"].read_value()
+                await until(nodes["heartbeat"], (beat + 2).__le__)
+            assert (
+                'samples_total{sensor="mill"} 4.0'
+                in (await asyncio.to_thread(service, "/metrics"))[1]
+            )
             await stop(service)
 
     with Service(config) as service:

@@ -10,6 +10,7 @@ import sqlite3
 from pathlib import Path
 from typing import Any
 
+from ..model.encoding import label
 from .atomic import PathLike
 
 APPLICATION_ID, VERSION = 0x465A4A4C, 1  # "FZJL"
@@ -93,12 +94,14 @@ def readings_of(text: str | None) -> Any:
 
 
 def _cell(value: Any) -> Any:
-    """What is not a finite number or text is null."""
-    if isinstance(value, str | int):
+    """A finite number, text, or null for a value that is missing."""
+    if isinstance(value, str | bool) or (isinstance(value, int) and abs(value) < 2**63):
         return value
     try:
         return float(value) if math.isfinite(value) else None
-    except (TypeError, ValueError, OverflowError):
+    except TypeError:
+        return label(value)
+    except (ValueError, OverflowError):
         return None
 
 

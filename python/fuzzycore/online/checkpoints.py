@@ -52,6 +52,7 @@ class Checkpoints:
             raise ValueError(f"{path} holds a {type(saved).__name__}, not a sensor's checkpoint")
         saved_lineage = saved.state.get("lineage", ())
         is_known = sensor.identity in (saved.identity, *saved_lineage)
+        is_known |= saved.identity in getattr(sensor, "_lineage", ())
         same_output = saved.output == sensor.output or sensor.identity != saved.identity
         for name, agrees in (
             ("model", is_known),

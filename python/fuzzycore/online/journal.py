@@ -83,7 +83,7 @@ class Journal:
             try:
                 for _ in range(len(self.queue) // BATCH + 2):
                     self._write_batch()
-            except (sqlite3.Error, OSError) as error:
+            except Exception as error:  # whatever it is, it must show as an alarm
                 if self.failure is None:
                     log.error("the journal %s could not be written: %s", self.path, error)
                 self.failure = str(error)

@@ -252,4 +252,6 @@ def replay(sensor: Any, events: Any, models: set[str] | None = None) -> int | No
             sensor.estimate(sensor._filled(readings), key, first, second)
         elif kind == MEASUREMENT and is_own and second not in UNUSED:
             sensor.observe(key, first, readings and sensor._filled(readings))
+        elif kind == MEASUREMENT and is_own and second == "expired":
+            sensor._expire(key)
     return sequence

@@ -289,6 +289,16 @@ class SoftSensor(ShadowingSensor):
                 self._add_event(MEASUREMENT, None, number(measured), outcome, None)
             return self._count(MeasurementOutcome(outcome), measured, time)
 
+    def _expire(self, key: Any) -> None:
+        """Stop waiting under that key, so that its next estimate is of a new sample."""
+        with self._lock:
+            if key in self._keys.pending:
+                self._keys.close(key, "expired")
+                if self._shadow:
+                    self._shadow._expire(key)
+                if self._queue is not None:
+                    self._add_event(MEASUREMENT, key, math.nan, MeasurementOutcome.EXPIRED, None)
+
     def _observe_in_shadow(
         self, key: Any, value: float, x: Any, outcome: MeasurementOutcome
     ) -> None:

@@ -22,6 +22,7 @@ OF_MODEL = (
 
 class ShadowingSensor(PersistentSensor):
     _shadow: Any = None
+    _given: Any = frozenset()  # the columns that a shadow has been given
     _pairs: deque[Any]  # for each measurement: the two errors, and whether each interval held it
     _columns: tuple[str, ...]  # of a row that is given by position, whichever model is in use
     _keys: Any
@@ -69,11 +70,15 @@ class ShadowingSensor(PersistentSensor):
         Raises
         ------
         ValueError
-            If there is no shadow.
+            If there is no shadow, or the samples have never had one of its inputs.
         """
         with self._lock:
             if (other := self._shadow) is None:
                 raise ValueError("there is no shadow to promote; call shadow(model) first")
+            for name in other.model.columns if other._given else ():
+                if name not in other._given and name not in other.model.encoding.unused:
+                    raise ValueError(f"the shadow needs {name!r}, which no sample has supplied")
+            self._given = other._given = frozenset()
             own, others = ({name: getattr(one, name) for name in OF_MODEL} for one in (self, other))
             self._settle(**others)
             other._settle(**own)
@@ -120,6 +125,8 @@ class ShadowingSensor(PersistentSensor):
 
     def _filled(self, x: dict[str, Any]) -> dict[str, Any]:
         """With an entry for each of this model's columns, so that none is a wrong shape."""
+        if not x.keys() <= self._given:
+            self._given |= x.keys() & {*self.model.columns}
         return dict.fromkeys(self.model.columns) | x
 
     def _shadow_health(self) -> ShadowHealth | None:

@@ -1,9 +1,11 @@
 """`serve --demo`: the simulated mill as an OPC UA server on loopback, and a sensor for it."""
 
 import asyncio
+import math
 import socket
 import tempfile
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from ..estimators.regressor import FuzzyRegressor
 from ..formats.model_file import save
 from .config import read_config
 from .sensors import ServedSensor, load_model
-from .server import serve
+from .server import serve, stop
 
 INPUTS = ["exit_temp", "travel_time"]
 TRAINING_BARS, BARS, DELAY, SECONDS_A_BAR = 300, 5000, 3, 0.5
@@ -70,19 +72,25 @@ def run_demo(port: int, say: Callable[[str], object]) -> None:
     X, y = bars[INPUTS][:TRAINING_BARS], bars["entry_temp"][:TRAINING_BARS]
     later = bars[TRAINING_BARS:].to_dict("records")
 
-    async def mill(served: dict[str, ServedSensor]) -> None:
+    async def roll(nodes: dict[str, Any]) -> None:
+        for number in count(1):
+            await asyncio.sleep(SECONDS_A_BAR)
+            bar = later[number % BARS]
+            values = {name: bar[name] for name in (*INPUTS, "product")} | {"bar": number}
+            if number > DELAY:
+                values["entry_temp"] = later[(number - DELAY) % BARS]["entry_temp"]
+                values["measured_bar"] = number - DELAY
+            for name, value in values.items():
+                await nodes[name].write_value(value)
+
+    @asynccontextmanager
+    async def mill(served: dict[str, ServedSensor]) -> AsyncIterator[None]:
         served["mill"].sensor.shadow(load_model(folder, "type3.fz"))
-        server, nodes = await plant_server(url, TAGS)
+        server, nodes = await plant_server(url, TAGS | {"entry_temp": math.nan})
         async with server:
-            for number in count(1):
-                bar = later[number % BARS]
-                values = {name: bar[name] for name in (*INPUTS, "product")} | {"bar": number}
-                if number > DELAY:
-                    values["entry_temp"] = later[(number - DELAY) % BARS]["entry_temp"]
-                    values["measured_bar"] = number - DELAY
-                for name, value in values.items():
-                    await nodes[name].write_value(value)
-                await asyncio.sleep(SECONDS_A_BAR)
+            rolling = asyncio.create_task(roll(nodes))
+            yield
+            await stop(rolling)
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -10,7 +10,15 @@ from fastapi import FastAPI, HTTPException, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictFloat, StrictInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictFloat,
+    StrictInt,
+)
 
 from .. import __version__
 from .config import Config
@@ -18,8 +26,16 @@ from .guard import PAGE, Guard
 from .metrics import SensorCollector
 from .sensors import ServedSensor, as_json, load_model, untagged
 
+
+def _text(time: Any) -> str:
+    if not isinstance(time, str):
+        raise ValueError("a time is seconds since 1970, or ISO 8601 text")
+    return time
+
+
 MEDIA_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 Label = Annotated[Annotated[str, Field(max_length=200)] | StrictInt, AfterValidator(str)]
+Time = Annotated[StrictFloat, Field(gt=0, lt=1e11)] | Annotated[datetime, BeforeValidator(_text)]
 Row = dict[str, StrictInt | StrictFloat | str | None]
 
 
@@ -31,15 +47,13 @@ class Sample(Body):
     inputs: Row
     key: Label | None = Field(None, description="Under which the estimate waits for a measurement")
     group: Label | None = None
-    time: StrictFloat | datetime | None = Field(None, description="Of the sample; by default, now")
+    time: Time | None = Field(None, description="Of the sample; by default, now")
 
 
 class Measurement(Body):
     value: StrictFloat
     key: Label | None = None
-    time: StrictFloat | datetime | None = Field(
-        None, description="Of the sample, in place of a key"
-    )
+    time: Time | None = Field(None, description="Of the sample, in place of a key")
 
 
 class Batch(Body):
@@ -163,6 +177,8 @@ def _predicted(model: Any, output: str, rows: list[dict[str, Any]]) -> dict[str,
     for name in (name for name in X if name not in model.categories):
         X[name] = [np.nan if cell is None else cell for cell in X[name]]
     X = {name: cells for name, cells in X.items() if name not in model.encoding.unused}
+    for name in (name for name in X if not any(name in row for row in rows)):
+        raise ValueError(f"no row has the input {name!r}")
 
     def own(values: Any) -> Any:
         return values.reshape(len(rows), -1)[:, model.targets.index(output)]
@@ -185,5 +201,8 @@ def _error(request: Request, error: Exception) -> Response:
     detail = str(error)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        detail = f"{'.'.join(map(str, first['loc'][:3]))}: {first['msg']}"
+        # A field of several types has an error for each.
+        place = first["loc"][: 3 if first["loc"][1:2] in (("inputs",), ("rows",)) else 2]
+        causes = (own["msg"] for own in error.errors() if own["loc"][: len(place)] == place)
+        detail = f"{'.'.join(map(str, place))}: {'; or '.join([*dict.fromkeys(causes)][:3])}"
     return JSONResponse({"detail": detail}, 503 if isinstance(error, OSError) else 422)

@@ -22,7 +22,9 @@ SERVER_TIME = "i=2258"
 PERIOD, TRIGGER_PERIOD = 1.0, 0.1  # seconds between polls, unless the model or the file says
 LEAST_AGE, AGE_PERIODS = 60.0, 10  # a reading is stale after both, unless the file says
 FIRST_WAIT, LONGEST_WAIT = 0.25, 10.0  # seconds before connecting again
+CLOCK_TOLERANCE = 2.0  # seconds
 HEARTBEATS = 30_000  # it counts up to this and starts again, so that it fits any tag of 16 bits
+WAITING = "waiting for a sample"
 CODES = ua.StatusCodes
 
 
@@ -31,7 +33,7 @@ class Link:
         self.served, self.sensor, self.server, self.tags = served, served.sensor, server, tags
         self.trigger: Any = None  # as last read
         self.measurement: Any = None
-        self.sampled = 0.0  # the server's time at the last sample
+        self.skew, self.has_trigger = 0.0, True  # the first is the server's clock less ours
         self.beats, self.takes_quality = 0, True
         self.types: dict[str, ua.VariantType] = {}
         served.link_alarm = f"not yet connected to {server.url}"
@@ -52,7 +54,9 @@ class Link:
             except Exception as error:
                 cause = str(error) or type(error).__name__
                 wait = min(2 * wait, LONGEST_WAIT) if self.served.link_alarm else FIRST_WAIT
-                self._set_alarm(f"no estimates, as the link to {self.server.url} failed: {cause}")
+                if type(error) is not ValueError:  # which names a tag that is unfit
+                    cause = f"the link to {self.server.url} failed: {cause}"
+                self._set_alarm(f"no estimates, as {cause}")
                 await asyncio.sleep(wait)
 
     def _set_alarm(self, text: str | None) -> None:
@@ -91,7 +95,8 @@ class Link:
         tags, due = [SERVER_TIME, *self.tags.read], time.monotonic()
         nodes = list(map(client.get_node, tags))
         try:
-            await self._withdraw(client, "waiting for a sample")
+            self.trigger = None
+            await self._withdraw(client, WAITING)
             while True:
                 values = dict(zip(tags, await client.read_attributes(nodes), strict=True))
                 await self._step(client, values)
@@ -103,7 +108,7 @@ class Link:
             raise
 
     async def _step(self, client: Client, values: dict[str, ua.DataValue]) -> None:
-        tags, now = self.tags, _seconds(_good(values[SERVER_TIME])) or time.time()
+        tags, now = self.tags, self._server_time(values[SERVER_TIME])
         unknown = [
             tag
             for tag, own in values.items()
@@ -111,7 +116,13 @@ class Link:
             in (CODES.BadNodeIdUnknown, CODES.BadUserAccessDenied, CODES.BadNotReadable)
         ]
         alarm = f"the server has no readable tag {unknown[0]}" if unknown else None
-        if tags.trigger and _good(values[tags.trigger]) is None:
+        had_trigger, self.has_trigger = (
+            self.has_trigger,
+            not tags.trigger or _good(values[tags.trigger]) is not None,
+        )
+        if self.has_trigger and not had_trigger:
+            await self._withdraw(client, WAITING)
+        if not self.has_trigger:
             alarm = alarm or f"no estimates, as the trigger {tags.trigger} is not good"
             await self._withdraw(client, "the trigger is not good")
         elif key := self._new_key(values, now):
@@ -119,7 +130,8 @@ class Link:
             inputs = {
                 name: self._reading(name, values[tag], now) for name, tag in tags.inputs.items()
             }
-            found, self.sampled = self.sensor.estimate(inputs, key, group, now), now
+            self.sensor._expire(key)  # a counter may come round again
+            found = self.sensor.estimate(inputs, key, group, now)
             code = CODES.Good if found.status == "ok" else CODES.Uncertain
             results = {"estimate": found.value, "low": found.low, "high": found.high}
             if not all(map(math.isfinite, results.values())):
@@ -131,11 +143,18 @@ class Link:
         await self._write(client, {}, CODES.Good, heartbeat=self.beats)
         self._set_alarm(alarm)
 
+    def _server_time(self, own: ua.DataValue) -> float:
+        """A server's clock tag may tick only once a second, so it only corrects ours."""
+        now = time.time()
+        if abs((skew := (_seconds(_good(own)) or now) - now) - self.skew) > CLOCK_TOLERANCE:
+            self.skew = skew
+        return now + self.skew
+
     def _new_key(self, values: dict[str, ua.DataValue], now: float) -> str | None:
-        """The first value of a trigger may be old, and so is not a sample."""
+        """A trigger's first value in a session may be old or reset, and so is not a sample."""
         stamp = datetime.fromtimestamp(now, UTC).isoformat(timespec="milliseconds")
         if not self.tags.trigger:
-            return stamp if now != self.sampled else None
+            return stamp
         before, self.trigger = self.trigger, _good(values[self.tags.trigger])
         if before is None or self.trigger == before or self.trigger is False:
             return None

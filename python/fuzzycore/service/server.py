@@ -3,9 +3,8 @@
 import asyncio
 import signal
 import socket
-from collections.abc import Callable, Coroutine
-from contextlib import ExitStack
-from typing import Any
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack
 
 import uvicorn
 
@@ -14,12 +13,12 @@ from .http import make_app
 from .opcua import Link
 from .sensors import ServedSensor, open_sensors
 
-Companion = Callable[[dict[str, ServedSensor]], Coroutine[Any, Any, None]]
+Companion = Callable[[dict[str, ServedSensor]], AbstractAsyncContextManager[None]]
 GRACE = 5  # seconds, for requests that are under way
 
 
 def serve(config: Config, announce: Callable[[str], object], *others: Companion) -> None:
-    """`announce` is given the page's address. The `others` run for as long as the service does."""
+    """`announce` is given the page's address. The service runs within the `others`."""
     http = config.http
     with ExitStack() as stack:
         try:
@@ -63,15 +62,16 @@ async def _run(
     listener: socket.socket,
     others: tuple[Companion, ...],
 ) -> None:
-    jobs = [
-        Link(served[name], config.opcua, own.opcua).run()
-        for name, own in config.sensors.items()
-        if own.opcua and config.opcua
-    ]
-    tasks = [asyncio.create_task(job) for job in (*jobs, *(own(served) for own in others))]
-    try:
+    async with AsyncExitStack() as stack:
+        for other in others:
+            await stack.enter_async_context(other(served))
+        for name, own in config.sensors.items():
+            if own.opcua and config.opcua:
+                link = Link(served[name], config.opcua, own.opcua)
+                stack.push_async_callback(stop, asyncio.create_task(link.run()))
         await server.serve([listener])
-    finally:
-        for task in tasks:  # in turn, so that the links say goodbye while a demo's plant still runs
-            task.cancel()
-            await asyncio.wait([task], timeout=GRACE)
+
+
+async def stop(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task], timeout=GRACE)

@@ -10,8 +10,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from ...model.encoding import label
 from .. import journal
 from ..atomic import PathLike
+from ..model_file import from_bytes
 from .options import TableFile
 
 ROWS = 50_000
@@ -39,10 +41,16 @@ def _chunks(database: sqlite3.Connection, source: TableFile) -> Iterator[Any]:
     total, times, groups = database.execute(counts).fetchone()
     if not total:
         raise ValueError(f"the journal {source.name} has no estimate with a key")
-    (output,) = database.execute("SELECT output FROM models ORDER BY rowid DESC").fetchone()
-    is_text = {name: texts > numbers for name, texts, numbers in database.execute(COLUMNS)}
+    output, file = database.execute(
+        "SELECT output, file FROM models ORDER BY rowid DESC"
+    ).fetchone()
+    source.categorical = frozenset([*from_bytes(file).categories, *["group"] * bool(groups)])
+    is_text = {
+        name: texts > numbers or name in source.categorical
+        for name, texts, numbers in database.execute(COLUMNS)
+    }
     is_text.pop(output, None)
-    cursor, done = database.execute(SAMPLES), 0
+    cursor = database.execute(SAMPLES)
     while records := cursor.fetchmany(ROWS):
         rows = [journal.readings_of(own["corrected"] or own["readings"]) for own in records]
         columns = {
@@ -56,14 +64,14 @@ def _chunks(database: sqlite3.Connection, source: TableFile) -> Iterator[Any]:
         measured = [
             own["measured"] if own["outcome"] in journal.BELIEVED else None for own in records
         ]
-        done += len(records)
-        source.done = done / total
+        source.rows += len(records)
+        source.done = source.rows / total
         yield pa.table(columns | {output: _column(measured, False)})
 
 
 def _column(cells: list[Any], is_text: bool) -> Any:
     if is_text:
-        return pa.array([cell if cell is None else str(cell) for cell in cells], pa.string())
+        return pa.array(list(map(label, cells)), pa.string())
     return pa.array(list(map(_number, cells)), pa.float64())
 
 

@@ -105,6 +105,8 @@ class TableFile:
     """The rows found so far, less those that were left out on purpose."""
     repeated: set[str] = field(default_factory=set)
     """Names that the header has more than once."""
+    categorical: frozenset[str] = frozenset()
+    """Columns that the file itself declares to be categories."""
     decimal_marks: dict[str, set[str]] | None = None
     notations: dict[str, Notation] = field(default_factory=dict)
     date_order: str | None = None

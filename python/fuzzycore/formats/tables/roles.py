@@ -24,7 +24,7 @@ _CLOCK = re.compile(r"(.* )?(time|date|datetime|timestamp|stamp|epoch|ts|zeit|da
 
 def kind_of(table: Table, name: str, rows: Array) -> str:
     """NUMBER or CATEGORY, judged on the cells of `rows` that have a value."""
-    if table.notation(name).doubt:
+    if name in table.source.categorical or table.notation(name).doubt:
         return CATEGORY
     values = table.numbers(name)[rows]
     words = np.isnan(values)

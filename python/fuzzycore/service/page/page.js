@@ -29,7 +29,7 @@ let estimates = [], chosen = null;
 
 const shown = (value, digits = 5) =>
   typeof value === "number" ? String(Number(value.toPrecision(digits))) : String(value ?? "–");
-const signed = (value) => (value > 0 ? "+" : "") + shown(value, 3);
+const signed = (value) => (value > 0 ? "+" : "") + shown(value, 4);
 const percent = (share) => `${Math.round(100 * share)}%`;
 const when = (own) => new Date(1000 * (own.time ?? own.clock)).toLocaleString();
 
@@ -166,6 +166,7 @@ byId("trend").addEventListener("click", (event) => {
   const share = Math.min(Math.max((x - LEFT) / (RIGHT - LEFT), 0), 1);
   if (!estimates.length) return;
   byId("key").value = chosen = estimates[Math.round(share * (estimates.length - 1))].key;
+  byId("time").value = "";
   drawTrend();
   explain(chosen);
 });
@@ -182,6 +183,8 @@ byId("lab").addEventListener("submit", async (event) => {
     byId("outcome").value = `It may not have been recorded: ${error.message}`;
   }
 });
+
+byId("time").addEventListener("input", () => (byId("key").value = ""));
 
 byId("login").addEventListener("submit", (event) => {
   event.preventDefault();
