@@ -249,7 +249,7 @@ def replay(sensor: Any, events: Any, models: set[str] | None = None) -> int | No
     sequence, is_own = None, True
     for sequence, kind, key, readings, first, second, model in events:  # noqa: B007
         if kind == ESTIMATE and (is_own := models is None or model in models):
-            sensor.estimate(sensor._filled(readings), key, first, second)
+            sensor.estimate(sensor._filled(readings, first), key, first, second)
         elif kind == MEASUREMENT and is_own and second not in UNUSED:
             sensor.observe(key, first, readings and sensor._filled(readings))
         elif kind == MEASUREMENT and is_own and second == "expired":

@@ -119,12 +119,13 @@ class ShadowingSensor(PersistentSensor):
                 x = dict(zip(model.columns, kept["readings"].tolist(), strict=True))
                 for name, texts in model.categories.items():
                     x[name] = texts[int(x[name])] if x[name] >= 0 else None
-                other.estimate(other._filled(x), key, group, float(kept["time"]))
+                other.estimate(other._filled(x, group), key, group, float(kept["time"]))
         for key in [key for key in other._keys.pending if key not in self._keys.pending]:
             other._keys.close(key, self._keys.closed.get(key, "expired"))
 
-    def _filled(self, x: dict[str, Any]) -> dict[str, Any]:
+    def _filled(self, x: dict[str, Any], group: str | None = None) -> dict[str, Any]:
         """With an entry for each of this model's columns, so that none is a wrong shape."""
+        x = x if group is None else {"group": group} | x
         if not x.keys() <= self._given:
             self._given |= x.keys() & {*self.model.columns}
         return dict.fromkeys(self.model.columns) | x
