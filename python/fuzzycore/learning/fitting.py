@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from .poor_fits import is_worse_than_mean, warn_if_poor, with_safe_consequents
 from .problem import HeldOut, Problem, Progress, Solution, outputs_of
 from .randomness import generator
 from .ridge import LinearFit
-from .scaling import Scaler, convert
+from .scaling import Scaler, convert, flag_columns
 from .selection import MOST_INPUTS, narrowed, select_inputs, widened
 from .settings import FitSettings
 from .solvers import Solver
@@ -94,7 +94,7 @@ def fit_system(
         LinearFit(line.coefficients * inputs.scale / scale, (line.estimates - origin) / scale)
         for line, origin, scale in zip(lines, *outputs, strict=False)
     ]
-    is_flag: Any = ((X == 0) | (X == 1)).all(axis=0)
+    is_flag = flag_columns(X)
     solver, init = settings.method, settings.init
     if isinstance(init, FuzzySystem):
         learn: Callable[[Problem], tuple[Solution, Predict]] = partial(

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..model.checks import Array
-from .scaling import Scaler
+from .scaling import Scaler, flag_columns
 
 FEWEST_GROUPS = 6
 MOST_LEVELS, FILLED = 7, 0.5  # of an input in a full factorial, and the share of its cells
@@ -40,7 +40,7 @@ def groups_of(X: Array, given: Array | None) -> Array | None:
 
 def _is_factorial(cells: Array) -> bool:
     """Whether these distinct rows fill a grid of levels, which new rows will share."""
-    is_flag = ((cells == 0) | (cells == 1)).all(axis=0)
+    is_flag = flag_columns(cells)
     size = len(np.unique(cells[:, is_flag], axis=0)) if is_flag.any() else 1
     for x in cells[:, ~is_flag].T:
         if (levels := len(np.unique(x))) > MOST_LEVELS:

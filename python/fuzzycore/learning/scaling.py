@@ -104,3 +104,8 @@ def convert_sets(sets: Sets, scaler: Scaler) -> Sets:
 
 def _convert_ranges(ranges: Array | None, scaler: Scaler) -> Array | None:
     return None if ranges is None else scaler.inverse_transform(ranges.T).T
+
+
+def flag_columns(X: Array) -> Array:
+    """Whether each column holds only 0 and 1."""
+    return np.asarray(((X == 0) | (X == 1)).all(axis=0))

@@ -44,7 +44,7 @@ def support_of(X: Array, is_flag: Array, *, time_order: bool) -> Support:
     table = np.array(gaps).reshape(-1, 4)
     found = replace(found, slack=slack, gap_inputs=table[:, 0].astype(np.intp), gaps=table[:, 1:])
 
-    X = X[thinned(np.arange(len(X)), min(MOST_ROWS, MOST_VALUES // X.shape[1]))]
+    X = thinned(X, min(MOST_ROWS, MOST_VALUES // X.shape[1]))
     origins, spreads = Scaler.standard(X)
     inverses = (~is_flag & (np.ptp(X, axis=0) > 0)) / spreads
     if np.count_nonzero(inverses) < 2 or inverses.max() > 1e280:

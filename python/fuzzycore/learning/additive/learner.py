@@ -175,6 +175,8 @@ def _held_out(
 
 def _with_noise_rules(model: AdditiveRules, X: Array, sizes: Array, size: Size) -> AdditiveRules:
     """With a rule for a region where the errors' `sizes` are greater, to bear a spread there."""
+    if len(model.rules) >= size.rules or model.size + 2 > size.terms:
+        return model
     rows = Rows(
         X,
         sizes,
@@ -186,8 +188,6 @@ def _with_noise_rules(model: AdditiveRules, X: Array, sizes: Array, size: Size) 
     grades = ramps.grades(ramps.positions(rows.X[inputs], ends), smooth=rows.is_smooth) * rows.roots
     firings = AdditiveRules(rows, model.rules, model.inputs, model.ends).firings
     unexplained = nnls(firings.T, rows.y)[1]
-    if len(model.rules) >= size.rules or model.size + 2 > size.terms:
-        return model
     found = [
         (nnls(np.vstack([firings, own]).T, rows.y)[1], ramp, rises)
         for ramp, grade in enumerate(grades)
