@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -147,8 +147,10 @@ class Journal:
             yield sequence, kind, journal.key_of(key), journal.readings_of(readings), *rest
 
     def close(self) -> None:
-        with self._writing if os.getpid() == self._pid else nullcontext():
-            if self._stop.is_set() or os.getpid() != self._pid:
+        if os.getpid() != self._pid:  # a forked child must not wait for its parent's lock
+            return
+        with self._writing:
+            if self._stop.is_set():
                 return
             try:
                 self.sync()

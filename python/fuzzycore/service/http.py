@@ -173,12 +173,14 @@ def make_app(config: Config, served: dict[str, ServedSensor]) -> Any:
 
 
 def _predicted(model: Any, output: str, rows: list[dict[str, Any]]) -> dict[str, Any]:
-    X = {name: [row.get(name) for row in rows] for name in model.columns}
-    for name in (name for name in X if name not in model.categories):
-        X[name] = [np.nan if cell is None else cell for cell in X[name]]
-    X = {name: cells for name, cells in X.items() if name not in model.encoding.unused}
-    for name in (name for name in X if not any(name in row for row in rows)):
-        raise ValueError(f"no row has the input {name!r}")
+    X = {}
+    for name in model.columns:
+        if name in model.encoding.unused:
+            continue
+        if not any(name in row for row in rows):
+            raise ValueError(f"no row has the input {name!r}")
+        missing = None if name in model.categories else np.nan
+        X[name] = [missing if (cell := row.get(name)) is None else cell for row in rows]
 
     def own(values: Any) -> Any:
         return values.reshape(len(rows), -1)[:, model.targets.index(output)]
